@@ -1,0 +1,7 @@
+libcore_a_SOURCES += \
+    %D%/expr-eval.c \
+    %D%/expr-parse.c \
+    %D%/expr-tree.h \
+    %D%/expr.h \
+    %D%/qualifiers.c \
+    %D%/qualifiers.h
