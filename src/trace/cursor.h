@@ -1,0 +1,115 @@
+/* cursor.h: a place in one stream, which may run through several files.
+ * The inline functions serve an event that lies whole in the buffer and shows no sign of damage.
+ * cursor_step_carefully() does everything else: refills, packets, damage and gaps. */
+#pragma once
+#include "trace/folder.h"
+#include "trace/plans.h"
+
+/* The buffer holds this much past an event on the quick path: any header, and zeros to spot. */
+enum { CURSOR_LOOKAHEAD = 32 };
+
+/* What all cursors of a recording share. */
+typedef struct {
+    Plans *plans;
+    const EventSink *sink;
+    ReadSummary *summary;
+    GError *error; /* Once set, or once the sink asks to stop, each cursor ends at its next step. */
+} Reading;
+
+typedef enum { AT_EVENT, AT_PACKET_BEGIN, AT_PACKET_END, AT_END } CursorState;
+
+typedef struct {
+    const EventPlan *plan; /* Of the event whose header was just read; NULL unless AT_EVENT. */
+    const uint8_t *at;     /* Past that header. */
+    const uint8_t *limit;  /* The end of the packet's content or of the buffer, if sooner. */
+    uint64_t cycles;       /* When the next step is due. */
+    uint64_t last_cycles;  /* No event of this packet is later. */
+    StreamPlan *stream;
+    uintptr_t origin;
+
+    CursorState state;
+    Reading *reading;
+    VECTOR(const StreamFile *) files;
+    size_t file_index;
+    uint64_t packet_offset; /* In the file. */
+    Packet packet;
+    uint64_t next_sequence, discarded, good_cycles;
+    bool in_gap, lost_track;
+    uint8_t *buffer;
+    size_t buffer_capacity, buffer_size;
+    uint64_t buffer_offset; /* In the file. */
+} Cursor;
+
+/* Set `reading`, `stream` and `files` first. */
+void cursor_start(Cursor *cursor);
+void cursor_clear(Cursor *cursor);
+
+/* Takes the step that is due, which may deliver an event or a gap. */
+void cursor_step_carefully(Cursor *cursor, Event *event);
+
+typedef struct {
+    uint64_t id, cycles;
+    const uint8_t *end;
+} EventHeader;
+
+/* A timestamp holds only the low bits of the clock, which wrapped if they fell. */
+static ALWAYS_INLINE uint64_t extend_cycles(uint64_t previous, uint64_t low_bits, uint64_t mask)
+{
+    return previous + ((low_bits - previous) & mask);
+}
+
+/* May read CURSOR_LOOKAHEAD bytes. */
+static ALWAYS_INLINE EventHeader cursor_decode_header(const Cursor *cursor, const uint8_t *at)
+{
+    const HeaderForm *form = &cursor->stream->header;
+    uint64_t word = load_u64(at);
+    if (G_LIKELY(form->kind == HEADER_LARGE)) {
+        if (G_LIKELY((word & 0xFFFF) != 0xFFFF))
+            return (EventHeader){word & 0xFFFF,
+                                 extend_cycles(cursor->cycles, word >> 16, UINT32_MAX), at + 6};
+        return (EventHeader){word >> 16 & UINT32_MAX, load_u64(at + 6), at + 14};
+    }
+    if (form->kind == HEADER_COMPACT) {
+        if (G_LIKELY((word & 31) != 31))
+            return (EventHeader){word & 31,
+                                 extend_cycles(cursor->cycles, word >> 5, (1U << 27) - 1), at + 4};
+        return (EventHeader){word >> 8 & UINT32_MAX, load_u64(at + 5), at + 13};
+    }
+    return (EventHeader){word & mask_of_width(form->id_bytes),
+                         extend_cycles(cursor->cycles, load_u64(at + form->id_bytes),
+                                       mask_of_width(form->time_bytes)),
+                         at + form->id_bytes + form->time_bytes};
+}
+
+static ALWAYS_INLINE bool cursor_is_in_time(const Cursor *cursor, uint64_t cycles)
+{
+    return cycles >= cursor->cycles && cycles <= cursor->last_cycles;
+}
+
+/* Finds the parts of the current event and moves past the next header. Returns the plan of the
+ * event, or NULL, with the cursor unmoved, where care is needed. */
+static ALWAYS_INLINE const EventPlan *cursor_step_quickly(Cursor *cursor, Event *event)
+{
+    const EventPlan *plan = cursor->plan;
+    if (G_UNLIKELY(!plan || (size_t)(cursor->limit - cursor->at) <
+                                (size_t)plan->fixed_size + CURSOR_LOOKAHEAD))
+        return NULL;
+    event->parts[0].data = cursor->at;
+    const uint8_t *end = cursor->at + plan->fixed_size;
+    if (plan->step_count > 1) {
+        end = layout_measure_rest(plan->steps, plan->step_count, end,
+                                  cursor->limit - CURSOR_LOOKAHEAD, cursor->origin, event);
+        if (G_UNLIKELY(!end))
+            return NULL;
+    }
+    EventHeader next = cursor_decode_header(cursor, end);
+    const StreamPlan *stream = cursor->stream;
+    if (G_UNLIKELY((load_u64(end + 1) | load_u64(end + 8)) == 0 ||
+                   next.id >= stream->events.length || !stream->events.at[next.id] ||
+                   !cursor_is_in_time(cursor, next.cycles)))
+        return NULL;
+    cursor->plan = stream->events.at[next.id];
+    cursor->at = next.end;
+    cursor->cycles = next.cycles;
+    return plan;
+}
