@@ -20,7 +20,7 @@ const CounterInfo counter_kinds[COUNTER_KIND_COUNT] = {
     [COUNTER_FABRIC] = {"fabric", N_("Rate received or sent on a link between cards"),
                         UNIT_BYTES_PER_SECOND, .labels = {"port", "direction"}},
     [COUNTER_CXI] = {"cxi", N_("Advance of a counter of a Slingshot network card"), UNIT_COUNT,
-                     true, .labels = {"interface", "counter"}},
+                     true, .labels = {"interface", "counter"}, .mandatory_label = "counter"},
     [COUNTER_CPU_ENERGY] = {"cpuenergy", N_("Joules that a CPU package or its memory drew"),
                             UNIT_JOULES, true, "cpupower",
                             N_("Watts that a CPU package or its memory drew"),

@@ -25,7 +25,7 @@ typedef struct {
     const char *rate_name; /* Of the counter that is this amount per second, if any. */
     const char *rate_help;
     const char *labels[COUNTER_LABELS]; /* Its own qualifiers. */
-    bool needs_labels;                  /* They are mandatory. */
+    const char *mandatory_label;        /* One of them, or NULL. */
 } CounterInfo;
 
 extern const CounterInfo counter_kinds[COUNTER_KIND_COUNT];

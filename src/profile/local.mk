@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+    %D%/counter-list.c \
+    %D%/counter-list.h \
     %D%/counter.c \
     %D%/counter.h \
     %D%/facts.c \
