@@ -9,3 +9,5 @@ check-local: check-programs
 	THAPI_BUILD=$(abs_builddir) python3 $(srcdir)/%D%/run.py $(TESTS_ONLY)
 
 EXTRA_DIST += %D%/run.py %D%/cli %D%/traces examples quickstart scripts
+
+include tests/driver/local.mk

@@ -5,6 +5,7 @@ libcore_a_SOURCES += \
     %D%/itt.c \
     %D%/loader.c \
     %D%/mpi.c \
+    %D%/powercap.c \
     %D%/table.c \
     %D%/ze/appends.c \
     %D%/ze/clock.c \

@@ -3,13 +3,10 @@
 
 #include <fnmatch.h>
 
-extern const Backend ze_backend, ze_sampling_backend, mpi_backend, itt_backend;
+extern const Backend ze_backend, ze_sampling_backend, powercap_backend, mpi_backend, itt_backend;
 
 static const Backend *const backends[] = {
-    &ze_backend,
-    &ze_sampling_backend,
-    &mpi_backend,
-    &itt_backend,
+    &ze_backend, &ze_sampling_backend, &powercap_backend, &mpi_backend, &itt_backend,
 };
 
 const Backend *const *backends_all(size_t *count)
