@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
     bool results_in_order; /* Level Zero gave one result per append. */
     IdMap marks;           /* The ITT event starts, by number, that have no end. */
+    TraceForm form;        /* In a saved form, raw calls are mere leftovers. */
+    GArray *mappings;      /* Binaries that were placed only after their functions ran. */
 } Hindsight;
 
 /* The context of every event of a raw trace. */
@@ -33,11 +35,16 @@ static ALWAYS_INLINE Track *source_track(const Source *source, const Event *even
                           (uint32_t)event_u64(event, source->tid));
 }
 
+const char *event_interned_text(const Event *event, Field field);
+
 /* The role of the functions whose names match a glob pattern. */
 typedef struct {
     const char *pattern;
     Role role;
 } RoleRule;
+
+/* The result of a failed call in a saved form, which does not keep the code. */
+#define RESULT_NOT_SAVED INT32_MIN
 
 struct Backend {
     const char *name;             /* In iprof's spelling. */
@@ -54,6 +61,8 @@ struct Backend {
     const char *(*result_name)(int32_t result);
 
     const RoleRule *call_roles, *operation_roles; /* Each is NULL or ends with a NULL pattern. */
+    /* Optional, NULL-terminated. Globs for what iprof lists as traffic though it moves nothing. */
+    const char *const *moves_nothing;
 
     /* The state of one host begins as `state_size` zero bytes. All functions are optional. */
     size_t state_size;
@@ -76,6 +85,9 @@ const Backend *backend_of_event(const char *event_name);
 /* `backend` may be NULL. */
 Role backend_role(const Backend *backend, Kind kind, const char *name);
 
+/* Returns the Counts of a function's traffic. `backend` may be NULL. */
+unsigned backend_traffic_counts(const Backend *backend, const char *name);
+
 /* The reading of one host. */
 struct Loader {
     Recorder *recorder;
@@ -85,6 +97,8 @@ struct Loader {
     bool must_read_again;
     GHashTable *states; /* By Backend. */
     GPtrArray *closures;
+    GString *joined_name;
+    bool has_raw_calls, has_raw_samples;
     IdMap call_streams; /* By stream class: whether it declares more than samples. */
 };
 
@@ -109,6 +123,19 @@ Source loader_source(Loader *loader, const EventClass *class);
 /* Returns a function of the back end, with the role that its rules give. */
 uint32_t loader_function(Loader *loader, const Backend *backend, Kind kind, const char *name,
                          size_t size);
+
+/* The same for a kernel. Returns NO_INDEX for an empty name. */
+uint32_t loader_kernel(Loader *loader, const Backend *backend, Bytes name);
+
+/* Returns the phase named `first`, `separator` and `second`. `backend` must be interned. */
+uint32_t loader_phase(Loader *loader, const char *backend, Bytes first, char separator,
+                      Bytes second);
+
+/* Returns the card that a back end knows only by its number in a process, or NO_INDEX. */
+uint32_t loader_numbered_device(Loader *loader, const Backend *backend, uint64_t number);
+
+/* Makes the host one in a saved form. */
+void loader_set_form(Loader *loader, TraceForm form);
 
 void loader_read_again(Loader *loader);
 void hindsight_clear(Hindsight *hindsight);

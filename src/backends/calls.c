@@ -7,7 +7,7 @@ typedef struct {
 
 /* Some functions return a pointer, a handle or a time in the field that otherwise holds a status.
  */
-static Field find_status(const Backend *backend, const EventClass *class, const char *name)
+Field call_status_field(const Backend *backend, const EventClass *class, const char *name)
 {
     if (g_str_has_suffix(name, "_c2f_exit") || strstr(name, "_toint_") ||
         strstr(name, "GetLastError_") || strstr(name, "PeekAtLastError_"))
@@ -28,12 +28,13 @@ CallEdge call_describe(Call *call, Loader *loader, const Backend *backend, const
                                                       : NOT_A_CALL;
     if (edge == NOT_A_CALL)
         return edge;
-    *call = (Call){.source = loader_source(loader, class),
-                   .function = loader_function(loader, backend, KIND_HOST, name,
-                                               (size_t)(strrchr(name, '_') - name)),
-                   .edge = edge,
-                   .result = edge == CALL_EXIT ? find_status(backend, class, name) : (Field){0},
-                   .benign_result = backend->benign_result};
+    *call =
+        (Call){.source = loader_source(loader, class),
+               .function = loader_function(loader, backend, KIND_HOST, name,
+                                           (size_t)(strrchr(name, '_') - name)),
+               .edge = edge,
+               .result = edge == CALL_EXIT ? call_status_field(backend, class, name) : (Field){0},
+               .benign_result = backend->benign_result};
     return edge;
 }
 

@@ -18,6 +18,9 @@ typedef struct {
 CallEdge call_describe(Call *call, Loader *loader, const Backend *backend, const EventClass *class,
                        const char *name);
 
+/* Returns the field of an exit that holds its status, if it has one. */
+Field call_status_field(const Backend *backend, const EventClass *class, const char *name);
+
 /* The name of the function, without its suffix. */
 static inline const char *call_name(const Call *call)
 {

@@ -6,7 +6,6 @@ extern const Backend itt_backend;
 typedef struct {
     Loader *loader;
     const char *backend;
-    GString *name;
     IdMap events;     /* (process, ITT's id) to function. */
     uint32_t starts;  /* Of events so far. */
     IdMap last_start; /* (thread, ITT's id) to the number of the start that is open, or 0. */
@@ -39,18 +38,11 @@ static uint32_t phase_named(Itt *itt, const char *name, size_t size)
 static void on_task_begin(void *closure, const Event *event)
 {
     const IttClass *class = closure;
-    Bytes domain = event_bytes(event, class->domain_name);
-    Bytes task = event_bytes(event, class->name);
-    GString *name = class->itt->name;
-    size_t size = domain.size + 1 + task.size;
-    if (size > name->len)
-        g_string_set_size(name, size);
-    memcpy(name->str, domain.data, domain.size);
-    name->str[domain.size] = ':';
-    memcpy(name->str + domain.size + 1, task.data, task.size);
-    recorder_enter(class->source.recorder, source_track(&class->source, event),
-                   phase_named(class->itt, name->str, size), task_token(class, event),
-                   event->time_ns);
+    uint32_t function =
+        loader_phase(class->itt->loader, class->itt->backend,
+                     event_bytes(event, class->domain_name), ':', event_bytes(event, class->name));
+    recorder_enter(class->source.recorder, source_track(&class->source, event), function,
+                   task_token(class, event), event->time_ns);
 }
 
 static void on_task_end(void *closure, const Event *event)
@@ -126,10 +118,8 @@ static Binding bind(void *state, Loader *loader, const EventClass *class, const 
         {"__itt_event_end", "event", "", on_event_end},
     };
     Itt *itt = state;
-    if (!itt->loader)
-        *itt = (Itt){.loader = loader,
-                     .backend = g_intern_string(itt_backend.name),
-                     .name = g_string_new(NULL)};
+    itt->loader = loader;
+    itt->backend = g_intern_string(itt_backend.name);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         if (g_str_equal(name, rows[i].event)) {
             IttClass *closure = loader_new(loader, IttClass);
@@ -154,7 +144,6 @@ static void finish(void *state, Loader *loader)
 static void clear(void *state)
 {
     Itt *itt = state;
-    g_string_free(itt->name, TRUE);
     id_map_clear(&itt->events);
     id_map_clear(&itt->last_start);
 }

@@ -16,6 +16,13 @@ static const struct {
     {"lttng_ust_ze:zeKernelSetArgumentValue_entry", MODE_SETTERS},
 };
 
+const char *event_interned_text(const Event *event, Field field)
+{
+    Bytes bytes = event_text(event, field);
+    g_autofree char *text = g_strndup((const char *)bytes.data, bytes.size);
+    return g_intern_string(text);
+}
+
 void *loader_alloc(Loader *loader, size_t size)
 {
     void *block = g_malloc0(size);
@@ -42,6 +49,45 @@ uint32_t loader_function(Loader *loader, const Backend *backend, Kind kind, cons
     return index;
 }
 
+uint32_t loader_kernel(Loader *loader, const Backend *backend, Bytes name)
+{
+    return name.size
+               ? loader_function(loader, backend, KIND_DEVICE, (const char *)name.data, name.size)
+               : NO_INDEX;
+}
+
+uint32_t loader_phase(Loader *loader, const char *backend, Bytes first, char separator,
+                      Bytes second)
+{
+    GString *name = loader->joined_name;
+    size_t size = first.size + 1 + second.size;
+    if (size > name->len)
+        g_string_set_size(name, size);
+    memcpy(name->str, first.data, first.size);
+    name->str[first.size] = separator;
+    memcpy(name->str + first.size + 1, second.data, second.size);
+    return recorder_function(loader->recorder, KIND_HOST, backend, name->str, size, ROLE_PHASE);
+}
+
+uint32_t loader_numbered_device(Loader *loader, const Backend *backend, uint64_t number)
+{
+    /* Cards are numbered in order of id, so the lower ones must be there too. */
+    uint8_t id[DEVICE_ID_BYTES] = {UINT8_MAX, UINT8_MAX, (uint8_t)backend->saved_id};
+    uint32_t device = NO_INDEX;
+    for (unsigned lower = 0; lower <= number && number <= UINT8_MAX; lower++) {
+        id[3] = (uint8_t)lower;
+        device = facts_device(&loader->profile->facts, id);
+    }
+    return device;
+}
+
+void loader_set_form(Loader *loader, TraceForm form)
+{
+    loader->profile->facts.form = loader->hindsight->form = MAX(loader->hindsight->form, form);
+    if (loader->has_raw_calls || (loader->has_raw_samples && form == FORM_AGGREG))
+        loader_read_again(loader);
+}
+
 void loader_read_again(Loader *loader)
 {
     loader->must_read_again = loader->recorder->stop = true;
@@ -50,6 +96,7 @@ void loader_read_again(Loader *loader)
 void hindsight_clear(Hindsight *hindsight)
 {
     id_map_clear(&hindsight->marks);
+    g_clear_pointer(&hindsight->mappings, g_array_unref);
 }
 
 static void on_declared(void *data, uint64_t stream_class, const char *name)
@@ -81,11 +128,27 @@ static Binding bind_unknown(Loader *loader, const EventClass *class, const char 
         class->name +
         (g_str_has_prefix(class->name, PROVIDER_PREFIX) ? strlen(PROVIDER_PREFIX) : 0);
     g_autofree char *backend_name = g_strndup(provider, strcspn(provider, ":"));
+    /* The exits of a back end that we know rely on what its own entries keep. */
+    if (backend_named(backend_name))
+        return (Binding){0};
     g_autofree char *result_field = g_strconcat(backend_name, "Result", NULL);
     const Backend backend = {.name = backend_name, .result_fields = {result_field}};
     Call call;
     return call_describe(&call, loader, &backend, class, name) ? call_bind(loader, &call)
                                                                : (Binding){0};
+}
+
+/* Beside a saved form lies a raw trace of the events that iprof had no use for. Nor have we, but
+ * for the samples of another recorder, where there are times to set them against. */
+static bool is_leftover(Loader *loader, const Backend *backend)
+{
+    bool is_sample = backend && backend->only_samples;
+    if (backend == backend_named("saved"))
+        return false;
+    if (loader->hindsight->form > (is_sample ? FORM_INTERVAL : FORM_RAW))
+        return true;
+    *(is_sample ? &loader->has_raw_samples : &loader->has_raw_calls) = true;
+    return false;
 }
 
 static Binding on_class(void *data, const EventClass *class)
@@ -94,6 +157,8 @@ static Binding on_class(void *data, const EventClass *class)
     const Backend *backend = backend_of_event(class->name);
     const char *colon = strchr(class->name, ':');
     const char *name = colon ? colon + 1 : class->name;
+    if (is_leftover(loader, backend))
+        return (Binding){0};
     if (!backend)
         return bind_unknown(loader, class, name);
     if (backend->bind)
@@ -196,6 +261,7 @@ static Profile *attempt(const Job *job, GError **error)
                      .profile = profile,
                      .hindsight = job->hindsight,
                      .symbols = options->symbols,
+                     .joined_name = g_string_new(NULL),
                      .states = g_hash_table_new(NULL, NULL),
                      .closures = g_ptr_array_new_with_free_func(g_free)};
     bool is_read = true;
@@ -206,10 +272,12 @@ static Profile *attempt(const Job *job, GError **error)
     tell_backends(&loader, AT_CLEAR);
     g_hash_table_unref(loader.states);
     g_ptr_array_unref(loader.closures);
+    g_string_free(loader.joined_name, TRUE);
     id_map_clear(&loader.call_streams);
     if (!is_read || loader.must_read_again || !recorder_finish(recorder, error))
         return NULL;
-    profile->facts.recorded |= RECORDED_SPANS;
+    if (profile->facts.form != FORM_AGGREG)
+        profile->facts.recorded |= RECORDED_SPANS;
     /* Operations that were kept only from the first energy sample on serve no query. */
     profile->kept = (asked & ~recorder->given_up & ~(unsigned)KEEP_ACTIVITY) | KEEP_SAMPLES;
     return g_steal_pointer(&profile);

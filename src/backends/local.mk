@@ -2,10 +2,38 @@ libcore_a_SOURCES += \
     %D%/backend.h \
     %D%/calls.c \
     %D%/calls.h \
+    %D%/cuda.c \
+    %D%/cxi.c \
+    %D%/cxi.h \
+    %D%/cyg-profile/binaries.c \
+    %D%/cyg-profile/cyg-profile.c \
+    %D%/cyg-profile/symbols.c \
+    %D%/cyg-profile/symbols.h \
+    %D%/hip.c \
     %D%/itt.c \
     %D%/loader.c \
     %D%/mpi.c \
+    %D%/omp.c \
+    %D%/opencl.c \
     %D%/powercap.c \
+    %D%/pytorch.c \
+    %D%/result-names.c \
+    %D%/result-names.h \
+    %D%/rules.c \
+    %D%/rules.h \
+    %D%/saved/aggreg.c \
+    %D%/saved/devices.c \
+    %D%/saved/interval.c \
+    %D%/saved/samples.c \
+    %D%/saved/saved.c \
+    %D%/saved/saved.h \
+    %D%/saved/wraps.c \
+    %D%/sizes.c \
+    %D%/sizes.h \
+    %D%/structs.c \
+    %D%/structs.h \
+    %D%/submissions.c \
+    %D%/submissions.h \
     %D%/table.c \
     %D%/ze/appends.c \
     %D%/ze/clock.c \

@@ -1,10 +1,12 @@
 /* mpi.c: MPI calls, the bytes of their messages, and ranks. Handles are MPICH's. */
 #include "backends/calls.h"
+#include "backends/result-names.h"
 
 #include <fnmatch.h>
 
 #define COMM_WORLD UINT32_C(0x44000000)
 #define BASIC_TYPE_PREFIX 0x4C
+#define FIRST_PAIR_TYPE UINT32_C(0x8C000000)
 
 extern const Backend mpi_backend;
 
@@ -17,29 +19,41 @@ typedef struct {
     Call call;
     Mpi *mpi;
     Field count, type;
+    unsigned counts;
 } MpiClass;
 
 /* The fields that give the size of a message: the first pair that a call has. */
 static const struct {
-    const char *count, *type;
+    const char *call, *count, *type;
 } size_fields[] = {
-    {"count", "datatype"},
-    {"sendcount", "sendtype"},
-    {"origin_count", "origin_datatype"},
-    {"recvcount", "datatype"},
+    {"*", "count", "datatype"},
+    {"*[sS]catter*", "recvcount", "recvtype"}, /* What is sent matters only at the root. */
+    {"*", "sendcount", "sendtype"},
+    {"*", "origin_count", "origin_datatype"},
+    {"*", "recvcount", "datatype"},
+    /* A count for each peer, which the trace does not hold. */
+    {"*", "sendcounts", "sendbuf"},
+    {"*", "recvcounts", "sendbuf"},
 };
 
-/* Calls that have such fields, yet move nothing themselves. */
-static const char *const not_transfers[] = {
-    "*_init",          "*_init_c",           "*MPI_Status_*",
-    "*MPI_Get_count*", "*MPI_Get_elements*", "*MPI_Reduce_local*",
-    "*MPI_T_*"};
+/* Calls that have such fields for another purpose. */
+static const char *const not_transfers[] = {"*MPI_Status_*", "*MPI_Get_count*",
+                                            "*MPI_Get_elements*", "*MPI_T_*"};
 
 static bool find_type_size(const Mpi *mpi, uint32_t process, uint32_t handle, uint64_t *size)
 {
+    /* MPI_FLOAT_INT, MPI_DOUBLE_INT, MPI_LONG_INT, MPI_SHORT_INT and MPI_LONG_DOUBLE_INT. */
+    static const uint8_t pair_sizes[] = {8, 12, 12, 6, 20};
     uint32_t derived = id_map_get(&mpi->derived, id_pair(process, handle));
-    *size = derived != NO_INDEX ? mpi->sizes.at[derived] : handle >> 8 & 0xFF;
-    return derived != NO_INDEX || handle >> 24 == BASIC_TYPE_PREFIX;
+    if (derived != NO_INDEX)
+        *size = mpi->sizes.at[derived];
+    else if (handle - FIRST_PAIR_TYPE < G_N_ELEMENTS(pair_sizes))
+        *size = pair_sizes[handle - FIRST_PAIR_TYPE];
+    else if (handle >> 24 == BASIC_TYPE_PREFIX)
+        *size = handle >> 8 & 0xFF;
+    else
+        return false;
+    return true;
 }
 
 static void on_transfer(void *closure, const Event *event)
@@ -52,7 +66,7 @@ static void on_transfer(void *closure, const Event *event)
     bool is_known = find_type_size(class->mpi, track->process,
                                    (uint32_t)event_u64(event, class->type), &size) &&
                     count >= 0 && !__builtin_mul_overflow((uint64_t)count, size, &frame->bytes);
-    frame->counts |= is_known ? COUNTS_BYTES | COUNTS_TRAFFIC : COUNTS_UNSIZED;
+    frame->counts |= is_known ? class->counts : class->counts & COUNTS_BYTES ? COUNTS_UNSIZED : 0;
 }
 
 static void on_type_property(void *closure, const Event *event)
@@ -88,8 +102,13 @@ static bool find_size_fields(MpiClass *closure, const EventClass *class)
     for (size_t i = 0; i < G_N_ELEMENTS(size_fields); i++) {
         closure->count = event_class_number(class, size_fields[i].count);
         closure->type = event_class_number(class, size_fields[i].type);
-        if (field_exists(closure->count) && field_exists(closure->type))
-            return true;
+        if (!field_exists(closure->count) || !field_exists(closure->type) ||
+            fnmatch(size_fields[i].call, call_name(&closure->call), 0) != 0)
+            continue;
+        if (g_str_has_suffix(size_fields[i].count, "counts"))
+            closure->type = (Field){0};
+        closure->counts = backend_traffic_counts(&mpi_backend, call_name(&closure->call));
+        return true;
     }
     return false;
 }
@@ -132,9 +151,15 @@ const Backend mpi_backend = {
     .level = 3,
     .providers = (const char *const[]){"lttng_ust_mpi", "lttng_ust_mpi_type", NULL},
     .result_fields = {"mpiResult"},
+    .result_name = mpi_result_name,
+    .moves_nothing = (const char *const[]){"*_init", "*_init_c", "*MPI_Reduce_local*", NULL},
     .call_roles = (const RoleRule[]){{"*MPI_Init*", ROLE_STARTUP},
                                      {"*MPI_Finalize*", ROLE_STARTUP},
                                      {"*MPI_Session_init", ROLE_STARTUP},
+                                     {"*MPI_Wti*", ROLE_CALL},
+                                     {"*MPI_Type_*", ROLE_CALL},
+                                     {"*MPI_Comm_rank", ROLE_CALL},
+                                     {"*MPI_Comm_size", ROLE_CALL},
                                      {"*", ROLE_MESSAGE},
                                      {0}},
     .state_size = sizeof(Mpi),

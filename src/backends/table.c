@@ -3,10 +3,14 @@
 
 #include <fnmatch.h>
 
-extern const Backend ze_backend, ze_sampling_backend, powercap_backend, mpi_backend, itt_backend;
+extern const Backend ze_backend, ze_sampling_backend, powercap_backend, opencl_backend,
+    cuda_backend, hip_backend, omp_backend, mpi_backend, cxi_backend, itt_backend, pytorch_backend,
+    cyg_profile_backend, saved_backend;
 
 static const Backend *const backends[] = {
-    &ze_backend, &ze_sampling_backend, &powercap_backend, &mpi_backend, &itt_backend,
+    &ze_backend,      &ze_sampling_backend, &powercap_backend, &opencl_backend, &cuda_backend,
+    &hip_backend,     &omp_backend,         &mpi_backend,      &cxi_backend,    &itt_backend,
+    &pytorch_backend, &cyg_profile_backend, &saved_backend,
 };
 
 const Backend *const *backends_all(size_t *count)
@@ -50,4 +54,13 @@ Role backend_role(const Backend *backend, Kind kind, const char *name)
         if (fnmatch(rule->pattern, name, 0) == 0)
             return rule->role;
     return kind == KIND_DEVICE ? ROLE_KERNEL : ROLE_CALL;
+}
+
+unsigned backend_traffic_counts(const Backend *backend, const char *name)
+{
+    for (const char *const *pattern = backend ? backend->moves_nothing : NULL; pattern && *pattern;
+         pattern++)
+        if (fnmatch(*pattern, name, 0) == 0)
+            return COUNTS_TRAFFIC;
+    return COUNTS_TRAFFIC | COUNTS_BYTES;
 }

@@ -110,6 +110,8 @@ const Backend ze_backend = {
                                           {"zeCommandListAppendLaunch*", ROLE_KERNEL},
                                           {"ze*CommandList*Append*", ROLE_OPERATION},
                                           {0}},
+    .moves_nothing = (const char *const[]){"zeContextMakeMemoryResident", "zeContextEvictMemory",
+                                           "zeCommandListAppendMemoryPrefetch*", NULL},
     .state_size = sizeof(Ze),
     .bind = bind,
     .gap = gap,
