@@ -105,11 +105,10 @@ static bool parse_arguments(int argc, char **argv, const char **specs, Request *
 static bool append_listing(GString *text, const SamplerOptions *options, GError **error)
 {
     g_auto(Probes) probes = {0};
-    probes_find(&probes, options->powercap_root);
+    if (!probes_find(&probes, options->powercap_root, options->specs, error))
+        return false;
     if (probes.probes.length == 0)
         return FAIL(error, _("there is no counter to sample"));
-    if (options->specs[0] && !probes_select(&probes, options->specs, error))
-        return false;
     probes_append_listing(text, &probes);
     return true;
 }

@@ -14,18 +14,7 @@ const char *probes_add(Probes *probes, const Probe *probe)
     return NULL;
 }
 
-void probes_find(Probes *probes, const char *powercap_root)
-{
-    g_autoptr(GError) of_gpus = NULL;
-    g_autoptr(GError) of_cpus = NULL;
-    probes->facts.name = g_strdup(g_get_host_name());
-    if (!sysman_find(probes, &of_gpus))
-        say_warning(_("GPU energy is missing: %s"), of_gpus->message);
-    if (!rapl_find(probes, powercap_root, &of_cpus))
-        say_warning(_("CPU energy is missing: %s"), of_cpus->message);
-}
-
-bool probes_select(Probes *probes, const char *const *specs, GError **error)
+static bool select_probes(Probes *probes, const char *const *specs, GError **error)
 {
     HostFacts *facts = &probes->facts;
     const HostFacts *host = facts;
@@ -49,6 +38,32 @@ bool probes_select(Probes *probes, const char *const *specs, GError **error)
         }
     }
     return true;
+}
+
+bool probes_have(const Probes *probes, CounterKind kind)
+{
+    FOR_EACH (probe, probes->probes)
+        if (probe->id.kind == kind)
+            return true;
+    return false;
+}
+
+bool probes_find(Probes *probes, const char *powercap_root, const char *const *specs,
+                 GError **error)
+{
+    g_autoptr(GError) of_gpus = NULL;
+    g_autoptr(GError) of_cpus = NULL;
+    probes->facts.name = g_strdup(g_get_host_name());
+    sysman_find(probes, &of_gpus);
+    rapl_find(probes, powercap_root, &of_cpus);
+    bool must_select = specs[0] && probes->probes.length > 0;
+    bool has_selected = must_select && select_probes(probes, specs, error);
+    /* Whoever got the counters that they named need not hear of the others. */
+    if (of_gpus && (!has_selected || probes_have(probes, COUNTER_ENERGY)))
+        say_warning(_("GPU energy is missing: %s"), of_gpus->message);
+    if (of_cpus && (!has_selected || probes_have(probes, COUNTER_CPU_ENERGY)))
+        say_warning(_("CPU energy is missing: %s"), of_cpus->message);
+    return has_selected || !must_select;
 }
 
 void probes_append_listing(GString *out, const Probes *probes)

@@ -31,11 +31,12 @@ typedef struct {
     VECTOR(Record) cards; /* The properties of each of the facts' devices. */
 } Probes;
 
-/* Finds all that can be read, and warns of what cannot. Changes the environment of the process. */
-void probes_find(Probes *probes, const char *powercap_root);
+/* Finds the counters that the NULL-terminated `specs` select, or all if there is no spec, and warns
+ * of what cannot be read. Only a bad spec is an error. Changes the environment of the process. */
+bool probes_find(Probes *probes, const char *powercap_root, const char *const *specs,
+                 GError **error);
 
-/* Keeps the probes that one of the NULL-terminated `specs` selects. */
-bool probes_select(Probes *probes, const char *const *specs, GError **error);
+bool probes_have(const Probes *probes, CounterKind kind);
 
 /* Appends what `counters` would print for a recording of the probes. */
 void probes_append_listing(GString *out, const Probes *probes);

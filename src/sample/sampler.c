@@ -191,14 +191,13 @@ static int prepare(Sampler *sampler)
 {
     const SamplerOptions *options = sampler->options;
     g_autoptr(GError) error = NULL;
-    probes_find(&sampler->probes, options->powercap_root);
-    if (sampler->probes.probes.length == 0) {
-        say_warning(_("there is no counter to sample, so the command runs without"));
-        return 0;
-    }
-    if (options->specs[0] && !probes_select(&sampler->probes, options->specs, &error)) {
+    if (!probes_find(&sampler->probes, options->powercap_root, options->specs, &error)) {
         say_error(error);
         return STATUS_USAGE;
+    }
+    if (sampler->probes.probes.length == 0) {
+        say_warning(_("there is no counter to sample, so the command runs unmeasured"));
+        return 0;
     }
     if (options->output && !open_trace(sampler, &error)) {
         say_error(error);

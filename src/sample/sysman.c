@@ -256,9 +256,8 @@ bool sysman_find(Probes *probes, GError **error)
                     _("Level Zero found no driver, or no GPU that you have permission to use"));
     if (!succeeded(&search, result) || search.failure)
         return FAIL(error, _("Level Zero refused a request: %s"), search.failure);
-    FOR_EACH (probe, probes->probes)
-        if (probe->id.kind == COUNTER_ENERGY)
-            return true;
+    if (probes_have(probes, COUNTER_ENERGY))
+        return true;
     return probes->cards.length > 0 ? FAIL(error, _("the driver offers no energy counter"))
                                     : FAIL(error, _("Level Zero found no GPU"));
 }
