@@ -58,7 +58,7 @@ START_TEST(vector_extends_with_zeros_and_removes_in_order)
     vector_remove(vector, 0);
     vector_extend(vector, 4);
     ck_assert_uint_eq(vector.length, 4);
-    ck_assert_mem_eq(vector.at, ((uint32_t[]){2, 3, 0, 0}), vector_bytes(vector));
+    ck_assert(memcmp(vector.at, (uint32_t[]){2, 3, 0, 0}, vector_bytes(vector)) == 0);
     vector_free(vector);
 }
 END_TEST

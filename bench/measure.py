@@ -1,0 +1,78 @@
+"""Times whole processes."""
+
+import functools
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass, replace
+
+import inputs
+import support
+
+TIMER = support.BUILD / "bench" / "timed"
+
+
+class Unavailable(Exception):
+    """The program, or the command in it, is missing from this machine or build."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A command line, which runs in an empty folder with the paths of `traces` after it."""
+
+    line: str
+    traces: tuple[str, ...] = ()
+    times: int = 1  # It stands for so many runs, one after another.
+    again: str = ""  # If set, what counts is only the cost of these commands when added at the end.
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def _words(run: Run) -> list[str]:
+    words = shlex.split(run.line.replace("$BUILD", shlex.quote(str(support.BUILD))))
+    for word in words:
+        if (word is words[0] or word.startswith(str(support.BUILD))) and not shutil.which(word):
+            raise Unavailable(f"no {word.rpartition('/')[2]}")
+    return words + [str(inputs.find(name)) for name in run.traces]
+
+
+def _once(words: list[str]) -> Cost:
+    folder = support.scratch()
+    done = subprocess.run(
+        [TIMER, *words],
+        cwd=folder,
+        env=support.environment(folder),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode != 0:
+        cause = done.stderr.strip().partition("\n")[0]
+        raise Unavailable(f"status {done.returncode}: {cause}")
+    seconds, cpu_seconds, peak_kib = done.stdout.split()
+    return Cost(float(seconds), float(cpu_seconds), int(peak_kib) * 1024)
+
+
+@functools.cache
+def measure(run: Run, patience_s: float) -> Cost:
+    """The fastest of as many as ten tries, which go on until they have taken `patience_s`."""
+    if run.again:
+        turns = 20
+        first = measure(Run(f"{run.line} {run.again}", run.traces), patience_s)
+        many = measure(Run(run.line + f" {run.again}" * (turns + 1), run.traces), patience_s)
+        return replace(many, seconds=max(many.seconds - first.seconds, 0) / turns)
+    if run.times > 1:
+        cost = measure(replace(run, times=1), patience_s)
+        return replace(cost, seconds=cost.seconds * run.times)
+    words = _words(run)
+    costs = [_once(words)]
+    while len(costs) < 10 and sum(cost.seconds for cost in costs) < patience_s:
+        costs.append(_once(words))
+    fastest = min(costs, key=lambda cost: cost.seconds)
+    return replace(fastest, peak_bytes=max(cost.peak_bytes for cost in costs))
