@@ -205,6 +205,23 @@ TABLES = [
         ],
     ),
     Table(
+        "sampler",
+        "CPU time of `thapi-sample`, the test driver's included",
+        "The command",
+        [
+            Row(
+                "Six cards every 10 ms",
+                Run(
+                    "env ZE_ENABLE_ALT_DRIVERS=$BUILD/tests/driver/libze_test.so TEST_ZE_CARDS=6 "
+                    "$BUILD/thapi-sample -p 10ms -o samples -- sleep 5",
+                    on_cpu=True,
+                ),
+                Run("sleep 5"),
+                slower=0.01,
+            )
+        ],
+    ),
+    Table(
         "ranks",
         "`thapi-print-mpi -functions`",
         "`thapi-print -jobs 1`",

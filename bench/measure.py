@@ -24,6 +24,7 @@ class Run:
     traces: tuple[str, ...] = ()
     times: int = 1  # It stands for so many runs, one after another.
     again: str = ""  # If set, what counts is only the cost of these commands when added at the end.
+    on_cpu: bool = False  # What counts is its time on a CPU.
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Cost:
 def _words(run: Run) -> list[str]:
     words = shlex.split(run.line.replace("$BUILD", shlex.quote(str(support.BUILD))))
     for word in words:
-        if (word is words[0] or word.startswith(str(support.BUILD))) and not shutil.which(word):
+        if (word == words[0] or word.startswith(str(support.BUILD))) and not shutil.which(word):
             raise Unavailable(f"no {word.rpartition('/')[2]}")
     return words + [str(inputs.find(name)) for name in run.traces]
 
@@ -67,6 +68,9 @@ def measure(run: Run, patience_s: float) -> Cost:
         first = measure(Run(f"{run.line} {run.again}", run.traces), patience_s)
         many = measure(Run(run.line + f" {run.again}" * (turns + 1), run.traces), patience_s)
         return replace(many, seconds=max(many.seconds - first.seconds, 0) / turns)
+    if run.on_cpu:
+        cost = measure(replace(run, on_cpu=False), patience_s)
+        return replace(cost, seconds=cost.cpu_seconds)
     if run.times > 1:
         cost = measure(replace(run, times=1), patience_s)
         return replace(cost, seconds=cost.seconds * run.times)

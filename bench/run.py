@@ -54,7 +54,7 @@ def compared_rows(table: figures.Table, text: str, patience_s: float) -> Iterato
             row.title,
             duration(cost.seconds),
             duration(reference.seconds),
-            f"{ratio:.2f}× as long" if ratio > 1 or row.slower else f"{1 / ratio:.1f}× faster",
+            f"{ratio:.3g}× as long" if ratio > 1 or row.slower else f"{1 / ratio:.1f}× faster",
             f"{cost.peak_bytes / MB:.0f} MB",
             judge(row, cost, reference),
         ]
