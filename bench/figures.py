@@ -212,7 +212,8 @@ TABLES = [
             Row(
                 "Six cards every 10 ms",
                 Run(
-                    "env ZE_ENABLE_ALT_DRIVERS=$BUILD/tests/driver/libze_test.so TEST_ZE_CARDS=6 "
+                    "env ZE_ENABLE_ALT_DRIVERS=$BUILD/tests/driver/libze_test.so "
+                    "TEST_ZE_CARDS=6 TEST_ZE_IDLE=100 "
                     "$BUILD/thapi-sample -p 10ms -o samples -- sleep 5",
                     on_cpu=True,
                 ),
