@@ -141,7 +141,7 @@ TABLES = [
             *(loading(f"`{name}`", name) for name in RECORDINGS + SAVED_FORMS),
             *(
                 loading(f"A million generated events: {name}", f"{name}-1M")
-                for name in ("mpi", "hip", "pytorch", "functions")
+                for name in "cuda opencl hip omp mpi pytorch functions interval".split()
             ),
         ],
     ),

@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 import support
-from ctfwriter import MS, PERIOD_NS, US, Thread, Trace, s32
+from ctfwriter import MS, PERIOD_NS, US, Thread, Trace, f32, s32
+from savedwriter import Saved
 from zewriter import Node, Program
 
 FOLDER = support.BUILD / "bench" / "inputs"
@@ -89,6 +90,36 @@ def hip_call(thread: Thread, number: int) -> None:
     thread.call("lttng_ust_hip:hipMemcpy", 900, {"sizeBytes": number}, {"hipResult": s32(0)})
 
 
+def cuda_launch(thread: Thread, number: int) -> None:
+    profiling = "lttng_ust_cuda_profiling:event_profiling"
+    with thread.calling("lttng_ust_cuda:cuLaunchKernel", {"f": 1}, {"cuResult": s32(0)}):
+        thread.emit(profiling, hStart=number % 64)
+        thread.wait(900)
+    thread.emit(profiling + "_results", hStart=number % 64, milliseconds=f32(0.0005))
+
+
+def opencl_enqueue(thread: Thread, number: int) -> None:
+    profiling = "lttng_ust_opencl_profiling:event_profiling"
+    with thread.calling("lttng_ust_opencl:clEnqueueReadBuffer", {"size": number}):
+        thread.emit(profiling, event=number % 64)
+        thread.wait(900)
+    thread.emit(profiling + "_results", event=number % 64, queued=0, start=100, end=600)
+
+
+def omp_region(thread: Thread, number: int) -> None:
+    for endpoint in (1, 2):
+        thread.emit("lttng_ust_ompt:ompt_callback_target_emi", kind=1 + number % 4, endpoint=endpoint)
+        thread.wait(900)
+
+
+def interval_form(path: Path) -> None:
+    saved = Saved(path)
+    for number in range(500_000):
+        saved.call("zeCommandListAppendLaunchKernel", number * 10 * US, US)
+        saved.operation(f"kernel{number % 200}", (number * 10 + 1) * US, 8 * US)
+    saved.write()
+
+
 def torch_operator(thread: Thread, number: int) -> None:
     fields = {"name": f"aten::op{number % 200}", "overload_name": ""}
     thread.call("lttng_ust_pytorch:op", 900, fields, fields)
@@ -157,6 +188,10 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     },
     "mpi-1M": partial(calls, step=mpi_call, steps=10_000, repeats=50),
     "hip-1M": partial(calls, step=hip_call, steps=10_000, repeats=50),
+    "cuda-1M": partial(calls, step=cuda_launch, steps=5000, repeats=50),
+    "opencl-1M": partial(calls, step=opencl_enqueue, steps=5000, repeats=50),
+    "omp-1M": partial(calls, step=omp_region, steps=10_000, repeats=50),
+    "interval-1M": interval_form,
     "pytorch-1M": partial(calls, step=torch_operator, steps=10_000, repeats=50),
     "functions-1M": partial(calls, step=instrumented_function, steps=10_000, repeats=50),
     "hour": partial(
