@@ -32,7 +32,10 @@ static char *declare_text_as_bytes(const Description *description)
 {
     g_autoptr(GRegex) text =
         g_regex_new("(\\binteger\\s*\\{[^}]*?\\bencoding\\s*=\\s*)\\w+", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace(text, description->text->str, -1, 0, "\\1none", 0, NULL);
+    g_autofree char *changed =
+        g_regex_replace(text, description->text->str, -1, 0, "\\1none", 0, NULL);
+    /* Plain metadata must begin thus, which that in the packets of old tracers does not. */
+    return g_strconcat("/* CTF 1.8 */\n", changed, NULL);
 }
 
 static const char *add_temporary(Graphing *graphing, char *path)
