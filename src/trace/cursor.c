@@ -221,15 +221,67 @@ static bool is_repeated(const Cursor *cursor)
     return cursor->packet.begin_cycles < cursor->good_cycles;
 }
 
+/* Reads the header that follows the current packet, and leaves the buffer as it is. */
+static bool peek_next_packet(const Cursor *cursor, Packet *next)
+{
+    const StreamFile *file = current_file(cursor);
+    uint64_t offset = cursor->packet_offset + cursor->packet.packet_size;
+    if (offset >= file->size)
+        return false;
+    uint8_t copy[PACKET_HEADER_MOST_BYTES + CURSOR_LOOKAHEAD] = {0};
+    Bytes bytes = {copy, PACKET_HEADER_MOST_BYTES};
+    if (offset + bytes.size <= cursor->buffer_offset + cursor->buffer_size) {
+        bytes.data = cursor->buffer + (offset - cursor->buffer_offset);
+    } else {
+        gssize got = file_read_at(file->path, offset, copy, bytes.size);
+        bytes.size = (size_t)MAX(got, 0);
+    }
+    return plans_read_packet(cursor->reading->plans, bytes, file->size - offset, next) &&
+           next->stream == cursor->stream;
+}
+
+/* Nothing guards a packet's counts and its end, so they are held to what the next packet or the
+ * index allows. Nor is more than one thing lost per cycle. */
+static void correct_packet(Cursor *cursor)
+{
+    Packet *packet = &cursor->packet;
+    const IndexEntry *indexed = &current_file(cursor)->last_indexed;
+    Packet next;
+    if (peek_next_packet(cursor, &next)) {
+        if (next.sequence > cursor->next_sequence)
+            packet->sequence = MIN(packet->sequence, next.sequence - 1);
+        if (next.discarded >= cursor->discarded)
+            packet->discarded = MIN(packet->discarded, next.discarded);
+        if (next.end_cycles > 0 && next.end_cycles < packet->end_cycles)
+            packet->end_cycles = MAX(next.begin_cycles, packet->begin_cycles);
+    } else if (indexed->offset == cursor->packet_offset && indexed->begin_cycles > 0 &&
+               indexed->begin_cycles == packet->begin_cycles) {
+        packet->sequence = MIN(packet->sequence, MAX(indexed->sequence, cursor->next_sequence));
+        packet->discarded = MIN(packet->discarded, indexed->discarded);
+        if (indexed->end_cycles >= packet->begin_cycles)
+            packet->end_cycles = MIN(packet->end_cycles, indexed->end_cycles);
+    }
+    uint64_t elapsed = packet->end_cycles > cursor->good_cycles
+                           ? packet->end_cycles - cursor->good_cycles
+                           : LONGEST_CYCLES;
+    if (packet->sequence > cursor->next_sequence + elapsed)
+        packet->sequence = cursor->next_sequence;
+    if (packet->discarded > cursor->discarded + elapsed)
+        packet->discarded = cursor->discarded;
+}
+
 static void accept_packet(Cursor *cursor)
 {
     const Packet *packet = &cursor->packet;
+    /* The end that the packet states bounds its events, since a witness may be garbled too. */
+    uint64_t stated_end = packet->end_cycles;
+    correct_packet(cursor);
     if (packet->sequence > cursor->next_sequence && !cursor->lost_track)
         lose(cursor, LOSS_PACKETS, packet->sequence - cursor->next_sequence);
     cursor->next_sequence = packet->sequence + 1;
     cursor->cycles = MAX(cursor->good_cycles, packet->begin_cycles);
-    cursor->last_cycles = packet->end_cycles
-                              ? packet->end_cycles
+    cursor->last_cycles = stated_end
+                              ? stated_end
                               : cursor->cycles + (cursor->cycles ? LONGEST_CYCLES : INT64_MAX / 4);
     cursor->state = AT_PACKET_BEGIN;
 }

@@ -14,10 +14,6 @@ typedef struct {
     uint32_t magic, major, minor, entry_size;
 } IndexHeader;
 
-typedef struct {
-    uint64_t offset, packet_bits, content_bits, begin_cycles, end_cycles, discarded, stream_class;
-} IndexEntry;
-
 gssize file_read_at(const char *path, uint64_t offset, void *into, size_t size)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -61,10 +57,17 @@ GPtrArray *folder_names(const char *path)
     return names;
 }
 
-static bool read_entry(const char *path, uint64_t offset, IndexEntry *entry)
+static bool read_entry(const char *path, uint64_t size, uint64_t number, IndexEntry *entry)
 {
-    return file_read_at(path, offset, entry, sizeof *entry) == sizeof *entry &&
-           GUINT64_FROM_BE(entry->content_bits) <= GUINT64_FROM_BE(entry->packet_bits);
+    uint64_t words[sizeof *entry / sizeof(uint64_t)];
+    size_t wanted = MIN(size, sizeof words);
+    memset(words, 0xFF, sizeof words);
+    if (file_read_at(path, sizeof(IndexHeader) + number * size, words, wanted) != (gssize)wanted)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        words[i] = GUINT64_FROM_BE(words[i]);
+    memcpy(entry, words, sizeof *entry);
+    return entry->content_bits <= entry->packet_bits;
 }
 
 static void read_index(const char *path, StreamFile *file)
@@ -77,16 +80,17 @@ static void read_index(const char *path, StreamFile *file)
     if (stat(path, &status) != 0 ||
         file_read_at(path, 0, &header, sizeof header) != sizeof header ||
         GUINT32_FROM_BE(header.magic) != INDEX_MAGIC ||
-        GUINT32_FROM_BE(header.entry_size) < sizeof first)
+        GUINT32_FROM_BE(header.entry_size) < offsetof(IndexEntry, instance))
         return;
     uint64_t entry_size = GUINT32_FROM_BE(header.entry_size);
     uint64_t count = ((uint64_t)status.st_size - sizeof header) / entry_size;
-    if (count == 0 || !read_entry(path, sizeof header, &first) ||
-        !read_entry(path, sizeof header + (count - 1) * entry_size, &last))
+    if (count == 0 || !read_entry(path, entry_size, 0, &first) ||
+        !read_entry(path, entry_size, count - 1, &last))
         return;
-    file->indexed_size = GUINT64_FROM_BE(last.offset) + GUINT64_FROM_BE(last.packet_bits) / 8;
-    file->indexed_first_cycles = GUINT64_FROM_BE(first.begin_cycles);
-    file->indexed_class = GUINT64_FROM_BE(first.stream_class);
+    file->indexed_size = last.offset + last.packet_bits / 8;
+    file->indexed_first_cycles = first.begin_cycles;
+    file->indexed_class = first.stream_class;
+    file->last_indexed = last;
 }
 
 static void add_indexed_streams(const char *folder, GHashTable *places, StreamFiles *files)

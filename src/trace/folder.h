@@ -13,12 +13,19 @@ bool file_has_magic(const char *path);
 /* Returns the names in a folder in byte order, less dot files; NULL with errno set on failure. */
 GPtrArray *folder_names(const char *path);
 
+/* What the index says of a packet. A number that old indexes lack is all ones. */
+typedef struct {
+    uint64_t offset, packet_bits, content_bits, begin_cycles, end_cycles, discarded, stream_class;
+    uint64_t instance, sequence;
+} IndexEntry;
+
 typedef struct {
     char *path;
     uint64_t size; /* 0 for a stream that only the index names. */
     bool has_index;
     /* From the index, if it has a whole entry; else 0. */
     uint64_t indexed_size, indexed_first_cycles, indexed_class;
+    IndexEntry last_indexed;
 } StreamFile;
 
 typedef VECTOR(StreamFile) StreamFiles;

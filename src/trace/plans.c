@@ -123,9 +123,10 @@ const EventPlan *plans_event(Plans *plans, StreamPlan *stream, uint64_t id, GErr
     Layout *layout = layout_of_event(plans->description, stream->class, declaration, &cause);
     if (!layout) {
         stream->declarations.at[id] = NULL;
-        plans->description->is_damaged = true;
-        if (error_is(cause, ERROR_UNSUPPORTED))
+        /* In damaged metadata, what looks like a feature is more damage. */
+        if (error_is(cause, ERROR_UNSUPPORTED) && !plans->description->is_damaged)
             g_propagate_error(error, g_steal_pointer(&cause));
+        plans->description->is_damaged = true;
         return NULL;
     }
     EventPlan *plan = stream->events.at[id] = g_new(EventPlan, 1);

@@ -115,7 +115,7 @@ static const char *field_name(Parser *parser, Token token)
 
 static bool parse_entry(Parser *parser, Entry *entry)
 {
-    *entry = (Entry){.key = advance(parser)};
+    *entry = (Entry){.key = advance(parser), .value.text = ""};
     if (take(parser, ":=")) {
         entry->type = parse_type(parser, false);
         return entry->type && take(parser, ";");
@@ -154,7 +154,7 @@ static const Type *parse_scalar(Parser *parser, TypeKind kind)
     }
     if (type->align_bits == 0)
         type->align_bits = type->bits % 8 == 0 ? 8 : 1;
-    return type;
+    return type->bits > 0 || kind == TYPE_STRING ? type : NULL;
 }
 
 /* Reads the words of a type's name, such as "unsigned long". The last word before ';' or '[' is

@@ -88,6 +88,7 @@ def environment(home: Path, **changes: str) -> dict[str, str]:
     values = {name: os.environ[name] for name in kept if name in os.environ}
     for name in kept[2:]:
         values[name] = f"{values.get(name, '')}:exitcode={SANITIZER_STATUS}"
+    values["LSAN_OPTIONS"] += f":print_suppressions=0:suppressions={ROOT / 'tests' / 'leaks.supp'}"
     fixed = {"HOME": str(home), "LC_ALL": "C.UTF-8", "TZ": "UTC", "G_DEBUG": "fatal-criticals"}
     return values | fixed | changes
 

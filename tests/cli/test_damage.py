@@ -202,6 +202,21 @@ class Damage(support.TestCase):
                 self.assertLessEqual(found.items(), {f"f{n}": 1000 + n for n in range(CALLS)}.items())
                 self.assertNotRegex(result.err, r"\d{6} (packets|events)")
 
+    def test_index_corrects_the_counts_and_end_of_a_streams_only_packet(self) -> None:
+        written = Trace(self.folder / "run", cpus=1)
+        written.host().thread().emit("lttng_ust_mpi:MPI_Wait_entry")
+        written.host().end_ns = 5000
+        written.write()
+        stream = written.host().folder / "blocking-channel_0"
+        data = stream.read_bytes()
+        for field in (5, 8, 9):  # The end, the number and the count of discarded events.
+            header = list(PACKET_HEADER.unpack_from(data))
+            header[field] += 777
+            stream.write_bytes(PACKET_HEADER.pack(*header) + data[PACKET_HEADER.size :])
+            result = self.thapi("-printmode", "json", "-functions", written.path)
+            self.assertEqual(row(result.reports[0], "MPI_Wait")["e.time"], 5000)
+            self.assertNotIn("777", result.err)
+
     def test_seeded_corruption_never_crashes_or_hangs(self) -> None:
         dice = random.Random(int(os.environ.get("THAPI_SEED", 1)))
         names = ["ze-basic", "ze-habits", "energy-phases", "ctf2-phases", "cuda", "opencl", "itt"]
