@@ -12,6 +12,7 @@ static const struct {
     {"lttng_ust_ze_profiling:event_profiling", MODE_PROFILING},
     {"lttng_ust_cuda_profiling:event_profiling", MODE_PROFILING},
     {"lttng_ust_opencl_profiling:event_profiling", MODE_PROFILING},
+    {"lttng_ust_ze:zeKernelCreate_entry", MODE_LEVEL_ZERO},
     {"lttng_ust_ze:zeCommandQueueSynchronize_entry", MODE_WAITS},
     {"lttng_ust_ze:zeKernelSetArgumentValue_entry", MODE_SETTERS},
 };

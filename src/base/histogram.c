@@ -11,10 +11,16 @@ static uint32_t bucket_of(uint64_t value)
     return shift * SUB_COUNT + (uint32_t)(value >> shift);
 }
 
-static uint64_t middle_of(uint32_t bucket)
+uint64_t histogram_bucket_start(uint32_t bucket)
 {
     uint32_t shift = bucket < SUB_COUNT ? 0 : bucket / SUB_COUNT - 1;
-    return ((uint64_t)(bucket - shift * SUB_COUNT) << shift) + (UINT64_C(1) << shift) / 2;
+    return (uint64_t)(bucket - shift * SUB_COUNT) << shift;
+}
+
+static uint64_t middle_of(uint32_t bucket)
+{
+    uint64_t start = histogram_bucket_start(bucket);
+    return start + (histogram_bucket_start(bucket + 1) - start) / 2;
 }
 
 /* Widens the histogram to hold the buckets [first, end). */

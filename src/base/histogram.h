@@ -17,3 +17,6 @@ void histogram_merge(Histogram **into, const Histogram *from);
 
 /* Returns the least value that `fraction` of all values do not exceed. */
 uint64_t histogram_quantile(const Histogram *histogram, double fraction);
+
+/* Returns the least value of a bucket. */
+uint64_t histogram_bucket_start(uint32_t bucket);

@@ -19,5 +19,6 @@ libcore_a_SOURCES += \
     %D%/parallel.h \
     %D%/units.c \
     %D%/units.h \
+    %D%/value.h \
     %D%/vector.c \
     %D%/vector.h

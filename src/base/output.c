@@ -125,6 +125,11 @@ FILE *output_stream(const Output *output)
     return output->stream;
 }
 
+bool output_is_file(const Output *output)
+{
+    return output->temporary || output->undo_size >= 0;
+}
+
 bool output_check(Output *output, GError **error)
 {
     return ferror(output->stream) ? fail_to_write(output, errno, error) : cancel_check(error);

@@ -16,6 +16,9 @@ Output *output_open_pager(const char *command, GError **error);
 
 FILE *output_stream(const Output *output);
 
+/* Whether it is a regular file, rather than a device or a pipe. */
+bool output_is_file(const Output *output);
+
 /* Returns false once a write has failed or Ctrl-C was pressed. Long writers call it. */
 bool output_check(Output *output, GError **error);
 

@@ -520,3 +520,11 @@ size_t expr_slot_count(const Expr *expr)
 {
     return expr->slot_count;
 }
+
+void expr_append_string(GString *out, const char *text)
+{
+    g_string_append_c(out, '"');
+    for (; *text; text++)
+        g_string_append_c(*text == '"' ? g_string_append_c(out, '\\') : out, *text);
+    g_string_append_c(out, '"');
+}

@@ -113,3 +113,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluator, evaluator_free)
 size_t expr_slot_count(const Expr *expr);
 ExprValue expr_fold(Evaluator *evaluator, const void *subject, ExprValue *slots);
 ExprValue expr_finish(Evaluator *evaluator, const void *subject, const ExprValue *slots);
+
+/* Appends `text` as a string of an expression. */
+void expr_append_string(GString *out, const char *text);

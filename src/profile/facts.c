@@ -14,13 +14,21 @@ uint32_t facts_device(HostFacts *facts, const uint8_t id[DEVICE_ID_BYTES])
     return (uint32_t)facts->devices.length - 1;
 }
 
+const Place *facts_find_place(const HostFacts *facts, uint32_t device, int32_t tile)
+{
+    FOR_EACH (place, facts->places)
+        if (place->device == device && place->tile == tile)
+            return place;
+    return NULL;
+}
+
 uint32_t facts_place(HostFacts *facts, uint32_t device, int32_t tile)
 {
     if (device == NO_INDEX || tile < WHOLE_CARD || tile >= MAX_TILES)
         return NO_INDEX;
-    FOR_EACH (place, facts->places)
-        if (place->device == device && place->tile == tile)
-            return (uint32_t)(place - facts->places.at);
+    const Place *known = facts_find_place(facts, device, tile);
+    if (known)
+        return (uint32_t)(known - facts->places.at);
     Device *card = &facts->devices.at[device];
     card->tile_count = MAX(card->tile_count, (uint32_t)(tile + 1));
     vector_push(facts->places, (Place){.device = device, .tile = tile});

@@ -41,6 +41,7 @@ typedef enum {
     MODE_PROFILING = 1 << 1,
     MODE_WAITS = 1 << 2,   /* Not -m minimal. */
     MODE_SETTERS = 1 << 3, /* -m full. */
+    MODE_LEVEL_ZERO = 1 << 4,
 } TracingMode;
 
 typedef enum { FORM_RAW, FORM_INTERVAL, FORM_AGGREG } TraceForm;
@@ -56,6 +57,7 @@ typedef struct {
     int64_t begin_ns, end_ns;            /* Of all packets and events; since the epoch, or 0. */
     int64_t first_call_ns, last_call_ns; /* Both 0 if there is none. */
     int64_t wall_uj;                     /* What the cards drew between those two. */
+    int64_t covered_ns; /* The part of that time which their counters cover, on average. */
     double fit_squares,
         residual_squares; /* Of the windows' joules above idle, and of their misfit. */
     Losses losses;
@@ -76,7 +78,8 @@ uint32_t facts_place(HostFacts *facts, uint32_t device, int32_t tile);
 uint32_t facts_add_counter(HostFacts *facts, CounterId id);
 void facts_note_backend(HostFacts *facts, const char *backend);
 
-/* Returns NULL if there is none. */
+/* These return NULL if there is none. */
+const Place *facts_find_place(const HostFacts *facts, uint32_t device, int32_t tile);
 const Counter *facts_find_counter(const HostFacts *facts, CounterKind kind, uint32_t device,
                                   int32_t tile);
 
