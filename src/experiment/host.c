@@ -1,0 +1,98 @@
+#include "experiment/host.h"
+
+#include "attribution/activity.h"
+
+/* Returns NO_RANK if the table lacks the process. */
+static int64_t mapped_rank(GHashTable *ranks, const HostFacts *facts, const Process *process)
+{
+    if (!ranks)
+        return NO_RANK;
+    g_autofree char *host = g_ascii_strdown(facts->name, -1);
+    g_autofree char *key = g_strdup_printf("%s %" PRId64, host, process->pid);
+    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(ranks, key)) - 1;
+}
+
+void host_map_ranks(HostFacts *facts, GHashTable *old_ranks, GHashTable *ranks)
+{
+    FOR_EACH (process, facts->processes)
+        if (process->rank == NO_RANK || process->rank == mapped_rank(old_ranks, facts, process))
+            process->rank = mapped_rank(ranks, facts, process);
+}
+
+static unsigned with_prerequisites(unsigned keep)
+{
+    if (keep & KEEP_ACTIVITY)
+        keep |= KEEP_SPANS;
+    return keep & KEEP_FRAMES ? keep | KEEP_PHASES : keep;
+}
+
+Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned optional,
+                   GError **error)
+{
+    const LoadOptions *options = &experiments->options;
+    size_t room = options->cache_bytes - MIN(options->cache_bytes, experiments->cached_bytes);
+    keep = with_prerequisites(keep);
+    optional = room > 0 ? with_prerequisites(optional) : optional & KEEP_HISTOGRAMS;
+    const LoaderOptions reading = {options->reader, keep, optional, room, &options->symbols};
+    Profile *profile =
+        loader_load(host->source.name, host->source.recordings.at, host->source.recordings.length,
+                    &reading, &host->hindsight, error);
+    if (!profile)
+        return NULL;
+    losses_merge(&profile->facts.losses, &host->source.losses);
+    host_map_ranks(&profile->facts, NULL, experiments->ranks);
+    energy_attribute(profile, options->energy_model);
+    if (keep & KEEP_ACTIVITY)
+        activity_add_totals(profile);
+    profile_drop_spans(profile, profile->kept & (keep | optional));
+    return profile;
+}
+
+static void set_cached_bytes(Experiments *experiments, Host *host)
+{
+    size_t bytes = host->profile ? profile_cache_bytes(host->profile) : 0;
+    experiments->cached_bytes += bytes - host->cached_bytes;
+    host->cached_bytes = bytes;
+}
+
+void host_release(Experiments *experiments, Host *host)
+{
+    set_cached_bytes(experiments, host);
+    if (experiments->cached_bytes > experiments->options.cache_bytes && host->profile) {
+        profile_drop_spans(host->profile, 0);
+        set_cached_bytes(experiments, host);
+    }
+}
+
+void host_install(Experiments *experiments, Host *host, Profile *profile)
+{
+    profile_free(host->profile);
+    host->profile = profile;
+    host_release(experiments, host);
+}
+
+Profile *host_acquire(Experiments *experiments, Host *host, unsigned keep, GError **error)
+{
+    Profile *profile = host->profile;
+    if (host_facts(host)->form == FORM_AGGREG) /* It has no times, and so nothing more to give. */
+        return profile;
+    unsigned lacking = (keep & KEEP_FRAMES ? keep | KEEP_PHASES : keep) & ~profile->kept;
+    if (lacking == KEEP_ACTIVITY && (profile->kept & KEEP_SPANS) == KEEP_SPANS) {
+        activity_add_totals(profile);
+    } else if (lacking && host->source.recordings.length > 0) {
+        profile = host_load(experiments, host, keep | (profile->kept & KEEP_HISTOGRAMS),
+                            profile->kept, error);
+        if (!profile)
+            return NULL;
+        profile_free(host->profile);
+        host->profile = profile;
+    }
+    return profile;
+}
+
+void host_clear(Host *host)
+{
+    g_clear_pointer(&host->profile, profile_free);
+    hindsight_clear(&host->hindsight);
+    trace_host_clear(&host->source);
+}
