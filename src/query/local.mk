@@ -1,0 +1,17 @@
+libcore_a_SOURCES += \
+    %D%/fold.c \
+    %D%/keys.c \
+    %D%/keys.h \
+    %D%/names.c \
+    %D%/names.h \
+    %D%/plan.c \
+    %D%/plan.h \
+    %D%/query.c \
+    %D%/query.h \
+    %D%/selection.c \
+    %D%/selection.h \
+    %D%/tree.c \
+    %D%/tree.h \
+    %D%/views.c \
+    %D%/views.h \
+    %D%/walls.c
