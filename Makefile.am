@@ -12,6 +12,7 @@ AM_LDFLAGS = -Wl,--as-needed
 # The programs and the tests link the same archive.
 noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
+nodist_libcore_a_SOURCES =
 core_libs = libcore.a $(BABELTRACE_LIBS) $(JSON_LIBS) $(GSL_LIBS) $(ELF_LIBS) $(ZLIB_LIBS) \
     $(GLIB_LIBS) $(LIBINTL) -liberty -lreadline -lm
 
@@ -27,6 +28,14 @@ include src/expr/local.mk
 include src/trace/local.mk
 include src/profile/local.mk
 include src/backends/local.mk
+include src/attribution/local.mk
+include src/experiment/local.mk
+include src/query/local.mk
+include src/metrics/local.mk
+include src/report/local.mk
+include src/analysis/local.mk
+include src/commands/local.mk
+include data/local.mk
 include src/sample/local.mk
 include src/mpi/local.mk
 include tests/local.mk

@@ -1,0 +1,10 @@
+dist_sysconf_DATA = %D%/thapirc
+
+# $(embed) NAME < FILE prints C source that holds the file as the string NAME.
+embed = $(SHELL) $(srcdir)/%D%/embed.sh
+EXTRA_DIST += %D%/embed.sh
+
+nodist_libcore_a_SOURCES += %D%/thapirc.c
+CLEANFILES += %D%/thapirc.c
+%D%/thapirc.c: $(srcdir)/%D%/thapirc
+	$(AM_V_GEN)$(MKDIR_P) %D% && $(embed) builtin_thapirc < $(srcdir)/%D%/thapirc > $@

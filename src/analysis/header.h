@@ -1,0 +1,9 @@
+/* header.h: how an experiment was recorded and read, and what it lacks. */
+#pragma once
+#include "experiment/experiment.h"
+#include "report/report.h"
+
+void header_fill(Report *report, const Experiment *experiment, const LoadOptions *options);
+
+/* Returns such as "default, sampling", untranslated. */
+char *tracing_mode_text(unsigned mode);
