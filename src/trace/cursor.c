@@ -278,6 +278,11 @@ static void accept_packet(Cursor *cursor)
     correct_packet(cursor);
     if (packet->sequence > cursor->next_sequence && !cursor->lost_track)
         lose(cursor, LOSS_PACKETS, packet->sequence - cursor->next_sequence);
+    /* The count is taken when a packet is closed, so the loss lies anywhere since the last was. */
+    cursor->has_discarded = packet->discarded > cursor->discarded;
+    if (cursor->has_discarded)
+        lose(cursor, LOSS_EVENTS, packet->discarded - cursor->discarded);
+    cursor->discarded = MAX(cursor->discarded, packet->discarded);
     cursor->next_sequence = packet->sequence + 1;
     cursor->cycles = MAX(cursor->good_cycles, packet->begin_cycles);
     cursor->last_cycles = stated_end
@@ -324,15 +329,11 @@ static void find_packet(Cursor *cursor, uint64_t offset)
 static void begin_packet(Cursor *cursor)
 {
     const Packet *packet = &cursor->packet;
-    set_gap(cursor, false);
+    set_gap(cursor, cursor->has_discarded);
     cursor->lost_track = false;
     if (field_exists(cursor->stream->begin_cycles))
         read_summary_cover(cursor->reading->summary,
                            cursor->reading->plans->epoch_ns + (int64_t)cursor->cycles);
-    /* The count is taken when a packet is closed, so the loss lies anywhere within it. */
-    if (packet->discarded > cursor->discarded)
-        lose(cursor, LOSS_EVENTS, packet->discarded - cursor->discarded);
-    cursor->discarded = MAX(cursor->discarded, packet->discarded);
     read_header(cursor, cursor->packet_offset + packet->events_offset);
 }
 

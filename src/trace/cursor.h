@@ -34,7 +34,7 @@ typedef struct {
     uint64_t packet_offset; /* In the file. */
     Packet packet;
     uint64_t next_sequence, discarded, good_cycles;
-    bool in_gap, lost_track;
+    bool in_gap, lost_track, has_discarded;
     uint8_t *buffer;
     size_t buffer_capacity, buffer_size;
     uint64_t buffer_offset; /* In the file. */

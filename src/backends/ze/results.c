@@ -227,6 +227,16 @@ static void complete_resident(Ze *ze, const ZeProcess *process, ZeSlot *slot, co
     complete(ze, process, &pending, result);
 }
 
+/* Within a gap results and submissions may be lost, so their order tells nothing. */
+static void complete_in_gap(Ze *ze, const ZeProcess *process, ZeSlot *slot, const Result *result,
+                            const Frame *current)
+{
+    if (slot->pending.length - slot->first > 1)
+        give_up_before(ze, slot, slot->pending.length);
+    else if (may_have_given(process, &slot->pending.at[slot->first], result, current))
+        complete(ze, process, &slot->pending.at[slot->first++], result);
+}
+
 static void on_result(void *closure, const Event *event)
 {
     const ZeClass *class = closure;
@@ -240,6 +250,10 @@ static void on_result(void *closure, const Event *event)
     const Result result = {event_u64(event, class->fields[3]), event_u64(event, class->fields[4]),
                            event_u64(event, class->fields[2]) == 0, event->time_ns};
     size_t waiting = slot->pending.length - slot->first;
+    if (G_UNLIKELY(ze->loader->recorder->open_gaps) && waiting > 0) {
+        complete_in_gap(ze, process, slot, &result, track->top);
+        return;
+    }
     if (G_UNLIKELY(waiting != 1)) {
         bool is_repeat =
             result.has_time && result.start == slot->last_start && result.end == slot->last_end;
