@@ -49,7 +49,9 @@ def tenfold(what: str, few: str, many: str, **goals: float) -> Row:
 
 def answer(commands: str, faster: float, settings: str = "") -> Row:
     title = f"`{settings} {commands}`".replace("` ", "`", 1)
-    return Row(title, Run(f"{PROGRAM} {settings}", ("large",), again=commands), decoding("large"), faster)
+    return Row(
+        title, Run(f"{PROGRAM} {settings}", ("large",), again=commands), decoding("large"), faster
+    )
 
 
 def beside_load(commands: str, trace: str = "large") -> Row:

@@ -108,7 +108,9 @@ def opencl_enqueue(thread: Thread, number: int) -> None:
 
 def omp_region(thread: Thread, number: int) -> None:
     for endpoint in (1, 2):
-        thread.emit("lttng_ust_ompt:ompt_callback_target_emi", kind=1 + number % 4, endpoint=endpoint)
+        thread.emit(
+            "lttng_ust_ompt:ompt_callback_target_emi", kind=1 + number % 4, endpoint=endpoint
+        )
         thread.wait(900)
 
 

@@ -66,7 +66,9 @@ def command_cell(command: str, trace: str) -> str:
     costs = {}
     for mode in figures.MODES:
         try:
-            costs[mode] = measure(figures.ours(f"-printmode {mode} {line}", trace, *[trace] * len(second)), 0)
+            costs[mode] = measure(
+                figures.ours(f"-printmode {mode} {line}", trace, *[trace] * len(second)), 0
+            )
         except Unavailable as cause:
             print(f"skipped {line} on {trace} as {mode}: {cause}", file=sys.stderr)
             break

@@ -8,6 +8,6 @@ check-programs: $(check_PROGRAMS) $(check_LIBRARIES) $(check_DATA)
 check-local: check-programs
 	THAPI_BUILD=$(abs_builddir) python3 $(srcdir)/%D%/run.py $(TESTS_ONLY)
 
-EXTRA_DIST += %D%/run.py %D%/leaks.supp %D%/cli %D%/traces examples quickstart scripts
+EXTRA_DIST += %D%/README.md %D%/run.py %D%/leaks.supp %D%/cli %D%/traces examples quickstart scripts
 
 include tests/driver/local.mk

@@ -74,7 +74,9 @@ def run_unit() -> Outcome:
     counts = re.search(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)", done.stdout)
     checks, failures, errors = map(int, counts.groups()) if counts else (0, 0, 0)
     failed = failures + errors or int(done.returncode != 0 or not counts)
-    return Outcome(checks - failures - errors, failed, 0, done.stdout + done.stderr if failed else "")
+    return Outcome(
+        checks - failures - errors, failed, 0, done.stdout + done.stderr if failed else ""
+    )
 
 
 def run_timed(name: str, pattern: str) -> tuple[str, Outcome, float]:
@@ -90,7 +92,9 @@ def main() -> int:
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=" ".join(known))
     parser.add_argument("-k", default="", metavar="TEXT", help="only tests with this in their name")
-    parser.add_argument("-j", type=int, default=len(os.sched_getaffinity(0)), help="files at a time")
+    parser.add_argument(
+        "-j", type=int, default=len(os.sched_getaffinity(0)), help="files at a time"
+    )
     parser.add_argument("--result", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     names = [Path(name).stem.removeprefix("test_") for name in options.names] or known

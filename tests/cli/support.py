@@ -84,7 +84,14 @@ def truth(name: str) -> list[dict[str, str]]:
 
 def environment(home: Path, **changes: str) -> dict[str, str]:
     """An environment with none of the user's settings."""
-    kept = ("PATH", "LD_LIBRARY_PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+    kept = (
+        "PATH",
+        "LD_LIBRARY_PATH",
+        "ASAN_OPTIONS",
+        "LSAN_OPTIONS",
+        "UBSAN_OPTIONS",
+        "TSAN_OPTIONS",
+    )
     values = {name: os.environ[name] for name in kept if name in os.environ}
     for name in kept[2:]:
         values[name] = f"{values.get(name, '')}:exitcode={SANITIZER_STATUS}"

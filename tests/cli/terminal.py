@@ -11,14 +11,21 @@ from pathlib import Path
 
 import support
 
-PROMPT = r"\(thapi(-print)?\) $"
+PROMPT = r"\(thapi-print\) $"
 UP, TAB, CTRL_A, CTRL_C, CTRL_D, CTRL_U = "\x1b[A", "\t", "\x01", "\x03", "\x04", "\x15"
 CONTROL_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\r\a]")
 PATIENCE_S = 30
 
 
 class Terminal:
-    def __init__(self, words: list[object], folder: Path, env: dict[str, str], columns: int = 100, **streams: object) -> None:
+    def __init__(
+        self,
+        words: list[object],
+        folder: Path,
+        env: dict[str, str],
+        columns: int = 100,
+        **streams: object,
+    ) -> None:
         self.master, slave = os.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 50, columns, 0, 0))
         self.process = subprocess.Popen(

@@ -9,7 +9,9 @@ from support import rows, trace
 
 
 class CommandLine(support.TestCase):
-    def assert_one_error(self, *arguments: object, status: int, words: str, **options: object) -> None:
+    def assert_one_error(
+        self, *arguments: object, status: int, words: str, **options: object
+    ) -> None:
         result = self.thapi(*arguments, status=status, **options)
         self.assertEqual(result.err.count("error:"), 1, result.err)
         self.assertIn(words, result.err)
@@ -22,13 +24,17 @@ class CommandLine(support.TestCase):
         self.assertEqual(self.thapi(trace("ze-basic"), "-functions").out, expected)
 
     def test_commands_run_from_left_to_right(self) -> None:
-        first, second = self.reports("-limit", "2", "-functions", "-limit", "5", "-functions", trace("ze-basic"))
+        first, second = self.reports(
+            "-limit", "2", "-functions", "-limit", "5", "-functions", trace("ze-basic")
+        )
         self.assertEqual((len(first["rows"]), len(second["rows"])), (2, 5))
         out = self.thapi("-functions", "-printmode", "json", "-functions", trace("ze-basic")).out
         self.assertEqual([line[:1] == "{" for line in out.splitlines()].count(True), 1)
 
     def test_optional_argument_is_not_a_trace_or_a_command(self) -> None:
-        kinds = [r["report"] for r in self.reports("-metrics", "-functions", "-sort", trace("ze-basic"))]
+        kinds = [
+            r["report"] for r in self.reports("-metrics", "-functions", "-sort", trace("ze-basic"))
+        ]
         self.assertEqual(kinds[:2], ["metrics", "functions"])
         self.assertEqual(self.report("-sort", "-name", "-sort", trace("ze-basic"))["sort"], "-name")
 
@@ -37,7 +43,11 @@ class CommandLine(support.TestCase):
         self.assertIn("zeInit", rows(self.report("-functions", "--", "-odd"), "host"))
 
     def test_bad_usage_is_found_before_anything_runs(self) -> None:
-        for last, words in [("-fuctions", "'functions'"), ("-metr", "metric_list"), ("-limit", "limit")]:
+        for last, words in [
+            ("-fuctions", "'functions'"),
+            ("-metr", "metric_list"),
+            ("-script", "script"),
+        ]:
             self.assert_one_error(trace("ze-basic"), "-functions", last, status=2, words=words)
 
     def test_trace_that_cannot_be_read(self) -> None:
@@ -68,8 +78,12 @@ class CommandLine(support.TestCase):
     def test_full_disk(self) -> None:
         with open("/dev/full", "w") as full:
             for command in ("-functions", "-help", "-version"):
-                self.assert_one_error(command, trace("ze-basic"), status=1, words="No space", stdout=full)
-        self.assert_one_error("-outfile", "/dev/full", "-functions", trace("ze-basic"), status=1, words="No space")
+                self.assert_one_error(
+                    command, trace("ze-basic"), status=1, words="No space", stdout=full
+                )
+        self.assert_one_error(
+            "-outfile", "/dev/full", "-functions", trace("ze-basic"), status=1, words="No space"
+        )
 
     def test_failed_write_leaves_the_old_file(self) -> None:
         def limit_files() -> None:
@@ -78,7 +92,15 @@ class CommandLine(support.TestCase):
 
         for command in ("-outfile", "-appendfile"):
             (self.folder / "out").write_text("old")
-            self.assert_one_error(command, "out", "-functions", trace("ze-basic"), status=1, words="out", preexec_fn=limit_files)
+            self.assert_one_error(
+                command,
+                "out",
+                "-functions",
+                trace("ze-basic"),
+                status=1,
+                words="out",
+                preexec_fn=limit_files,
+            )
             self.assertEqual({p.name: p.read_text() for p in self.folder.iterdir()}, {"out": "old"})
 
     def test_closed_pipe_is_no_fault(self) -> None:
@@ -95,7 +117,9 @@ class CommandLine(support.TestCase):
         self.assertEqual(self.thapi(*line.split(), trace("ze-basic")).out.strip(), table.strip())
         self.assertEqual((self.folder / "a").read_text().split(), table.split() * 2)
         self.assertEqual((self.folder / "b").read_text().split(), ["kept", *table.split()])
-        self.assert_one_error("-outfile", "no/such", "-functions", trace("ze-basic"), status=1, words="no/such")
+        self.assert_one_error(
+            "-outfile", "no/such", "-functions", trace("ze-basic"), status=1, words="no/such"
+        )
 
     def test_help_and_version_need_no_trace(self) -> None:
         whole, one = self.thapi("--help").out, self.thapi("-help", "sort").out

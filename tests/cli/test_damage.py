@@ -2,6 +2,7 @@
 
 import os
 import random
+from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,10 +19,17 @@ def write_numbered_calls(written: Trace) -> Path:
     """Call n, of its own function, lasts 1000 + n. Returns the one stream."""
     thread = written.host().thread()
     for number in range(CALLS):
-        thread.call(f"lttng_ust_new:f{number}", 1000 + number, {"x": 2**64 - 1}, {"y": 2**64 - 1})
+        thread.call(
+            f"lttng_ust_new:f{number}", 1000 + number, {"x": 2**64 - 1}, {"y": 2**64 - 1}
+        )
         thread.wait(7)
     written.write()
     return written.host().folder / "blocking-channel_0"
+
+
+def durations(count: int) -> dict[str, int]:
+    """Those of its first calls."""
+    return {f"f{number}": 1000 + number for number in range(count)}
 
 
 def ends_of_calls(stream: Path) -> list[int]:
@@ -45,7 +53,9 @@ def damaged(data: bytes, dice: random.Random) -> bytes:
 class Damage(support.TestCase):
     def assert_loss(self, path: Path, words: str, metrics: str = "e.calls:ei.time") -> support.Json:
         """Checks that the loss is said once and is in the header. Returns the function table."""
-        result = self.thapi("-printmode", "json", "-metrics", metrics, "-header", "-functions", "-functions", path)
+        result = self.thapi(
+            "-printmode", "json", "-metrics", metrics, "-header", "-functions", "-functions", path
+        )
         self.assertEqual(result.err.count(words), 1, result.err)
         self.assertIn(words, result.out.partition("\n")[0])
         self.assertTrue(result.reports[-1]["incomplete"])
@@ -94,7 +104,7 @@ class Damage(support.TestCase):
             found = rows(self.assert_loss(written.path, "metadata file is cut"))
             self.assertEqual(
                 {name: each["e.time"] for name, each in found.items()},
-                {f"f{number}": 1000 + number for number in range(40)},
+                durations(40),
             )
 
     def test_unfinished_call_lasts_to_the_end_of_its_hosts_last_packet(self) -> None:
@@ -104,7 +114,9 @@ class Damage(support.TestCase):
         thread.emit("lttng_ust_mpi:MPI_Wait_entry")
         written.host().end_ns = 5000
         written.host("other").thread().mpi("MPI_Barrier", 9000)
-        wait = row(self.assert_loss(written.write(), "unfinished", "e.calls:e.time:i.max"), "MPI_Wait")
+        wait = row(
+            self.assert_loss(written.write(), "unfinished", "e.calls:e.time:i.max"), "MPI_Wait"
+        )
         self.assertEqual((wait["e.calls"], wait["e.time"], wait["i.max"]), (2, 5000, 10))
 
     def gapped_traces(self) -> Iterator[tuple[Path, str]]:
@@ -140,19 +152,43 @@ class Damage(support.TestCase):
         self.assertLessEqual(row(report, "zeInit")["i.time"], 1000)
         self.assertEqual(row(report, "zeMemFree")["e.time"], 50_000)
 
-    def test_result_does_not_go_to_another_kernel_across_a_gap(self) -> None:
-        written = Trace(self.folder / "run", packet_bytes=1024)
+    def test_gap_in_one_stream_is_a_gap_in_the_others(self) -> None:
+        written = Trace(self.folder / "run")
+        thread = written.host().thread()
+        for thread.now, thread.cpu, edge in [
+            (100, 0, "entry"),
+            (200, 1, "exit"),
+            (700, 1, "entry"),
+            (800, 0, "exit"),
+        ]:
+            thread.emit(f"lttng_ust_mpi:MPI_Wait_{edge}")
+        other = written.host().thread(tid=101, cpu=1)
+        other.mpi("MPI_Barrier", 140)
+        written.host().discard(150, 900, cpu=1)
+        written.host().end_ns = 1000
+        self.assertIsNone(
+            row(self.assert_loss(written.write(), "discarded", "i.max"), "MPI_Wait")["i.max"]
+        )
+
+    def test_result_does_not_go_to_another_kernel_when_one_is_lost(self) -> None:
+        written = Trace(self.folder / "run")
         app = Program(Node(written.host()))
         queue = app.command_list()
-        app.kernel("short"), app.kernel("long")
         for step in range(40):
             app.thread.wait_until((step + 1) * 100 * MS)
             app.launch(queue, *(("short", 1 * MS), ("long", 9 * MS))[step % 2])
+            app.thread.cpu = int(step == 4)
             app.synchronize(queue)
-        written.host().discard(300 * MS + 5000, 400 * MS + 5000)
-        report = self.assert_loss(written.write(), "discarded", "e.calls:i.min:i.max")
+            app.thread.cpu = 0
+        written.write()
+        (written.host().folder / "blocking-channel_1").unlink()
+        report = self.assert_loss(written.path, "stream is missing", "e.calls:i.min:i.max")
+        # The result that follows the lost one could be either kernel's.
         self.assertEqual(
-            {name: (r["e.calls"], r["i.min"], r["i.max"]) for name, r in rows(report, "device").items()},
+            {
+                name: (r["e.calls"], r["i.min"], r["i.max"])
+                for name, r in rows(report, "device").items()
+            },
             {"short": (19, 1 * MS, 1 * MS), "long": (19, 9 * MS, 9 * MS)},
         )
 
@@ -177,16 +213,16 @@ class Damage(support.TestCase):
             written = Trace(self.folder / f"run{ctf}", ctf=ctf, packet_bytes=PACKET_BYTES, cpus=1)
             stream = write_numbered_calls(written)
             data, ends = stream.read_bytes(), ends_of_calls(stream)
-            cuts = [*dice.sample(range(ends[0], ends[-1]), 30), ends[5], ends[9] - 1, 512, 513]
+            cuts = [*dice.sample(range(ends[0], ends[-2]), 30), ends[5], ends[9] - 1, 512, 513]
             for cut, is_zeroed in [(cut, is_zeroed) for cut in cuts for is_zeroed in (False, True)]:
                 with self.subTest(ctf=ctf, cut=cut, is_zeroed=is_zeroed):
                     stream.write_bytes(data[:cut].ljust(len(data) * is_zeroed, b"\0"))
                     report = self.functions(written.path, "i.max")
                     self.assertTrue(report["incomplete"])
-                    self.assertEqual(
-                        {r["name"]: r["i.max"] for r in report["rows"] if r["i.max"] is not None},
-                        {f"f{n}": 1000 + n for n, end in enumerate(ends) if end <= cut},
-                    )
+                    found = {r["name"]: r["i.max"] for r in report["rows"] if r["i.max"]}
+                    # Zeros in the last fields of a packet cannot be told from values.
+                    counts = {bisect_right(ends, cut), bisect_right(ends, cut + 16 * is_zeroed)}
+                    self.assertIn(found, [durations(count) for count in counts])
 
     def test_packets_after_a_garbled_one_load(self) -> None:
         written = Trace(self.folder / "run", packet_bytes=PACKET_BYTES, cpus=1)
@@ -196,10 +232,12 @@ class Damage(support.TestCase):
         for offset in range(1024, 1024 + PACKET_HEADER.size + HEADER_BYTES, 4):
             with self.subTest(offset=offset - 1024):
                 stream.write_bytes(data[:offset] + b"\xee" * 4 + data[offset + 4 :])
-                result = self.thapi("-printmode", "json", "-metrics", "i.max", "-functions", written.path)
+                result = self.thapi(
+                    "-printmode", "json", "-metrics", "i.max", "-functions", written.path
+                )
                 found = {r["name"]: r["i.max"] for r in result.reports[0]["rows"] if r["i.max"]}
                 self.assertLessEqual(spared.items(), found.items())
-                self.assertLessEqual(found.items(), {f"f{n}": 1000 + n for n in range(CALLS)}.items())
+                self.assertLessEqual(found.items(), durations(CALLS).items())
                 self.assertNotRegex(result.err, r"\d{6} (packets|events)")
 
     def test_index_corrects_the_counts_and_end_of_a_streams_only_packet(self) -> None:
@@ -222,13 +260,26 @@ class Damage(support.TestCase):
         names = ["ze-basic", "ze-habits", "energy-phases", "ctf2-phases", "cuda", "opencl", "itt"]
         for name in [*names, "omp-full", "cyg-profile", "ze-basic-interval", "ze-basic-aggreg"]:
             copy = self.copy_of(name)
-            files = sorted(path for path in copy.rglob("*") if path.is_file() and path.stat().st_size)
-            for turn, path in enumerate(dice.choices(files, [min(f.stat().st_size, 9999) for f in files], k=25)):
+            files = sorted(
+                path for path in copy.rglob("*") if path.is_file() and path.stat().st_size
+            )
+            for turn, path in enumerate(
+                dice.choices(files, [min(f.stat().st_size, 9999) for f in files], k=25)
+            ):
                 with self.subTest(name, turn=turn, file=path.name):
                     data = path.read_bytes()
                     path.write_bytes(damaged(data, dice))
                     try:
-                        result = self.thapi("-printmode", "json", "-overview", "-metrics", "any", "-functions", copy, status=None)
+                        result = self.thapi(
+                            "-printmode",
+                            "json",
+                            "-overview",
+                            "-metrics",
+                            "any",
+                            "-functions",
+                            copy,
+                            status=None,
+                        )
                     finally:
                         path.write_bytes(data)
                     self.assertIn(result.status, (0, 1))

@@ -74,7 +74,12 @@ class Layout(support.TestCase):
             ("missing", shutil.rmtree),
             ("empty", lambda index: [os.truncate(each, 0) for each in index.iterdir()]),
             ("cut", lambda index: [os.truncate(each, 40) for each in index.iterdir()]),
-            ("stale", lambda index: shutil.copytree(trace("ze-full-mode") / STREAMS / "index", index, dirs_exist_ok=True)),
+            (
+                "stale",
+                lambda index: shutil.copytree(
+                    trace("ze-full-mode") / STREAMS / "index", index, dirs_exist_ok=True
+                ),
+            ),
         ]:
             with self.subTest(name):
                 copy = self.copy_of("ze-basic")

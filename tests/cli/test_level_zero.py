@@ -66,7 +66,9 @@ class LevelZero(support.TestCase):
             app.execute(*executed)
         app.finish()
         copy = "zeCommandListAppendMemoryCopy"
-        self.assertEqual(self.operations("e.bytes"), {f"{copy}(H2D)": (3, 300), f"{copy}(D2M)": (1, 7)})
+        self.assertEqual(
+            self.operations("e.bytes"), {f"{copy}(H2D)": (3, 300), f"{copy}(D2M)": (1, 7)}
+        )
 
     def test_kernel_keeps_the_name_that_its_handle_had_at_the_append(self) -> None:
         app = self.begin(FIRST)
@@ -88,7 +90,7 @@ class LevelZero(support.TestCase):
         app.thread.wait(5 * MS)
         app.result(late)
         app.result(timeless, timestamp_status=0x78000003)
-        self.assertEqual(self.operations(), {"late": (1, 1 * MS), "timeless": (1, 0)})
+        self.assertEqual(self.operations(), {"late": (1, 1 * MS), "timeless": (1, None)})
 
     def test_kernels_that_the_tracer_cannot_time_draw_a_warning(self) -> None:
         app = self.begin()
@@ -111,10 +113,16 @@ class LevelZero(support.TestCase):
         """Two processes with the same handles, on a clock that drifts and soon wraps."""
         for seed, tracer in itertools.product(range(6), (FIRST, LATER)):
             dice = random.Random(seed)
-            apps = [self.begin(tracer, 1 + seed % 2, tick_ns=80, drift_ppm=-900, first_tick=2**32 - 9999)]
+            apps = [
+                self.begin(
+                    tracer, 1 + seed % 2, tick_ns=80, drift_ppm=-900, first_tick=2**32 - 9999
+                )
+            ]
             apps.append(Program(self.node, pid=200, tracer=tracer))
             for app in apps:
-                direct, replayed = app.command_list(tile=0), app.command_list(tile=1, immediate=False)
+                direct, replayed = app.command_list(tile=0), app.command_list(
+                    tile=1, immediate=False
+                )
                 for _ in range(3):
                     app.launch(replayed, dice.choice("abc"), dice.randrange(1 * MS))
                 for _ in range(60):

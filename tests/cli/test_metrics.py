@@ -75,7 +75,9 @@ class Metrics(support.TestCase):
     def test_failed_call_counts_but_moves_no_bytes(self) -> None:
         thread = self.trace.host().thread()
         thread.mpi("MPI_Send", 10, count=4)
-        thread.call("lttng_ust_mpi:MPI_Send", 5, {"count": 9, "datatype": 0x4C00080B}, {"mpiResult": 6})
+        thread.call(
+            "lttng_ust_mpi:MPI_Send", 5, {"count": 9, "datatype": 0x4C00080B}, {"mpiResult": 6}
+        )
         for result in (0, 1, 0x70000001):  # 1 is "not ready".
             thread.call("lttng_ust_ze:zeEventQueryStatus", 1, {}, {"zeResult": s32(result)})
         values = self.values("e.calls:e.errors:e.time:e.bytes")
@@ -84,14 +86,21 @@ class Metrics(support.TestCase):
 
     def test_statistics_of_durations(self) -> None:
         for number in range(100):
-            self.trace.host(f"node{number % 2}").thread(pid=number).mpi("MPI_Wait", (number + 1) * US)
+            self.trace.host(f"node{number % 2}").thread(pid=number).mpi(
+                "MPI_Wait", (number + 1) * US
+            )
         *exact, median, p95 = self.values("i.min:i.max:i.mean:i.median:i.p95")["MPI_Wait"]
         self.assertEqual(exact, [1 * US, 100 * US, 50_500])
         self.assertNear(median, 50.5 * US, 0.01, slack=0.5 * US)
         self.assertNear(p95, 95 * US, 0.01)
 
     def test_wall_is_the_union_over_threads_and_the_greatest_over_hosts(self) -> None:
-        for host, tid, start, length in [("a", 1, 0, 30), ("a", 2, 20, 30), ("a", 3, 90, 10), ("b", 1, 0, 45)]:
+        for host, tid, start, length in [
+            ("a", 1, 0, 30),
+            ("a", 2, 20, 30),
+            ("a", 3, 90, 10),
+            ("b", 1, 0, 45),
+        ]:
             thread = self.trace.host(host).thread(tid=tid)
             thread.wait(start)
             with thread.phase("app:work"):

@@ -12,7 +12,13 @@ from ctfwriter import MS, Trace
 from support import row, rows, trace
 from zewriter import Node, Program
 
-PRINTABLE = ['a,"b";c', "a|b*c`d_[e](f)\\", "</script><img src=x onerror=alert(1)>&amp;", "é漢字", "%s%n"]
+PRINTABLE = [
+    'a,"b";c',
+    "a|b*c`d_[e](f)\\",
+    "</script><img src=x onerror=alert(1)>&amp;",
+    "é漢字",
+    "%s%n",
+]
 FORMULAS = ["=1+1", "@SUM(A1)", "-2+3"]
 CONTROLS = ["red\x1b[31m", "two\nlines\r", "bad\udcff", "turn\u202earound"]
 
@@ -38,7 +44,9 @@ class PrintModes(support.TestCase):
     def test_no_mode_lets_a_control_character_or_a_bad_byte_through(self) -> None:
         path = self.awkward_trace()
         for mode in ("text", "csv", "json", "markdown", ";"):
-            result = self.thapi("-printmode", mode, "-overview", "-header", "-functions", "-metric_list", path)
+            result = self.thapi(
+                "-printmode", mode, "-overview", "-header", "-functions", "-metric_list", path
+            )
             self.assertIn("red", result.out)
             self.assertNotRegex(result.out + result.err, "[\x00-\x09\x0b-\x1f\u202e\udc80-\udcff]")
             self.assertNotRegex(result.out, "\nlines")
@@ -50,12 +58,18 @@ class PrintModes(support.TestCase):
     def test_delimited_names_stay_text(self) -> None:
         path = self.awkward_trace()
         for mode, delimiter in [("csv", ","), (";", ";"), ("|", "|"), ("\t", "\t")]:
-            lines = csv.DictReader(io.StringIO(self.table(mode, path)), delimiter=delimiter, strict=True)
+            lines = csv.DictReader(
+                io.StringIO(self.table(mode, path)), delimiter=delimiter, strict=True
+            )
             names = {line["name"] for line in lines}
             self.assertLessEqual(set(PRINTABLE) | {"'" + name for name in FORMULAS}, names)
 
     def test_markdown_names_stay_text(self) -> None:
-        lines = [line for line in self.table("markdown", self.awkward_trace()).split("\n") if line[:1] == "|"]
+        lines = [
+            line
+            for line in self.table("markdown", self.awkward_trace()).split("\n")
+            if line[:1] == "|"
+        ]
         cells = [re.findall(r"((?:\\.|[^|\\])*)\|", line[1:]) for line in lines]
         self.assertEqual({len(each) for each in cells}, {len(cells[0])})
         self.assertNotIn("<img", "".join(lines))
@@ -65,7 +79,9 @@ class PrintModes(support.TestCase):
     def test_csv_has_the_keys_and_values_of_json(self) -> None:
         metrics = "e.%time:e.calls:e.%energy:e.power"
         report = self.functions(trace("energy-phases"), metrics)
-        total, *lines = csv.DictReader(io.StringIO(self.table("csv", trace("energy-phases"), metrics)))
+        total, *lines = csv.DictReader(
+            io.StringIO(self.table("csv", trace("energy-phases"), metrics))
+        )
         self.assertEqual(total["name"], "<Total>")
         for line, expected in zip([total, *lines], [report["total"], *report["rows"]], strict=True):
             for key in ("e.time", "e.calls", "e.energy", "e.power"):
@@ -74,17 +90,31 @@ class PrintModes(support.TestCase):
     def test_json_follows_its_format(self) -> None:
         report = self.functions(trace("energy-phases"), "e.%time:e.power")
         head = {key: report[key] for key in ("report", "format", "experiments", "incomplete")}
-        self.assertEqual(head, {"report": "functions", "format": 1, "experiments": ["energy-phases"], "incomplete": False})
+        self.assertEqual(
+            head,
+            {
+                "report": "functions",
+                "format": 1,
+                "experiments": ["energy-phases"],
+                "incomplete": False,
+            },
+        )
         dgemm = row(report, "dgemm")
-        self.assertEqual((dgemm["kind"], dgemm["backend"], type(dgemm["e.time"])), ("device", "ze", int))
-        self.assertEqual(report["total"]["e.time"], sum(each["e.time"] or 0 for each in report["rows"]))
+        self.assertEqual(
+            (dgemm["kind"], dgemm["backend"], type(dgemm["e.time"])), ("device", "ze", int)
+        )
+        self.assertEqual(
+            report["total"]["e.time"], sum(each["e.time"] or 0 for each in report["rows"])
+        )
         self.assertNear(dgemm["e%time"], 100 * dgemm["e.time"] / report["total"]["e.time"], 1e-6)
         self.assertIsNone(row(report, "zeInit")["e.power"])
 
     def test_total_stays_first_and_the_last_line_counts_hidden_rows(self) -> None:
         count = len(self.report("-functions", trace("ze-basic"))["rows"])
         line = ["-metrics", "e.time", "-sort", "-e.time", "-limit", "3", "-functions"]
-        *_, total, _, _, _, last = filter(None, self.thapi(*line, trace("ze-basic")).out.splitlines())
+        *_, total, _, _, _, last = filter(
+            None, self.thapi(*line, trace("ze-basic")).out.splitlines()
+        )
         self.assertIn("<Total>", total)
         self.assertRegex(last, rf"\b{count - 3}\b")
 
@@ -93,7 +123,10 @@ class PrintModes(support.TestCase):
         self.assertRegex(table, r"3\.00 +s +6 +dgemm\n")
 
     def test_confirmations_stay_off_standard_output(self) -> None:
-        self.assertEqual(self.thapi("-metrics", "e.time", "-sort", "name", "-limit", "1", trace("ze-basic")).out, "")
+        self.assertEqual(
+            self.thapi("-metrics", "e.time", "-sort", "name", "-limit", "1", trace("ze-basic")).out,
+            "",
+        )
 
 
 class Overview(support.TestCase):
@@ -107,7 +140,12 @@ class Overview(support.TestCase):
 
     def test_it_has_phases_kernels_calls_and_both_totals_of_energy(self) -> None:
         out = self.thapi("-overview", trace("energy-phases")).out
-        for pattern in ("app:solve .* 2,43\\d J", "dgemm", "zeCommandListHostSynchronize", "3,091 J"):
+        for pattern in (
+            "app:solve .* 2,43\\d J",
+            "dgemm",
+            "zeCommandListHostSynchronize",
+            "3,091 J",
+        ):
             self.assertRegex(out, pattern)
 
     def test_it_leaves_out_what_the_trace_lacks(self) -> None:
@@ -116,4 +154,6 @@ class Overview(support.TestCase):
     def test_it_leads_with_damage_or_failed_calls(self) -> None:
         for name, word in [("ze-killed", "unfinished"), ("ze-basic", "failed")]:
             out = self.thapi("-overview", trace(name)).out
-            self.assertIn(word, out.lower().partition("host call")[0].partition("device operation ")[0])
+            self.assertIn(
+                word, out.lower().partition("host call")[0].partition("device operation ")[0]
+            )

@@ -75,14 +75,18 @@ class Readers(support.TestCase):
             itertools.product((1, 2), ("large", "compact"), (True, False), (1 << 20, 256))
         ):
             folder = self.folder / str(number) / "run"
-            path = write_program(Trace(folder, ctf, header, packetized, cpus=3, packet_bytes=packet_bytes))
+            path = write_program(
+                Trace(folder, ctf, header, packetized, cpus=3, packet_bytes=packet_bytes)
+            )
             with self.subTest(ctf=ctf, header=header, packetized=packetized, packet=packet_bytes):
                 reports.append(self.thapi("-reader", "direct", *REPORTS, path).reports[-1])
                 self.assertEqual(reports[-1], reports[0])
                 if ctf == 1 and self.has_babeltrace:
                     self.assert_readers_agree(path)
         pauses_ns = 4 * (1 + 300 * MS + 8 * S)
-        self.assertEqual(sum(r["e.time"] for r in reports[0]["rows"] if r["backend"] == "mpi"), pauses_ns)
+        self.assertEqual(
+            sum(r["e.time"] for r in reports[0]["rows"] if r["backend"] == "mpi"), pauses_ns
+        )
 
     def test_header_says_which_reader_ran(self) -> None:
         self.need_babeltrace()
@@ -108,7 +112,9 @@ class Readers(support.TestCase):
         self.assertEqual((row(report, "newCall")["e.time"], report["incomplete"]), (3000, False))
         self.assertEqual(list(temporary.iterdir()), [])
         self.assertIn("babeltrace", self.thapi("-header", path).out)
-        self.assertIn("nested structures", self.thapi("-reader", "direct", "-functions", path, status=1).err)
+        self.assertIn(
+            "nested structures", self.thapi("-reader", "direct", "-functions", path, status=1).err
+        )
 
     def test_clock_of_another_frequency(self) -> None:
         self.need_babeltrace()
@@ -139,7 +145,9 @@ class Readers(support.TestCase):
         for size in (100, 3 << 20, 160 * 1024 - 100, 100):
             thread.call("lttng_ust_ze:zeModuleCreate", 5, {"desc_val": b"\1" * size})
         report = self.report("-functions", written.write())
-        self.assertEqual((row(report, "zeModuleCreate")["e.time"], report["incomplete"]), (20, False))
+        self.assertEqual(
+            (row(report, "zeModuleCreate")["e.time"], report["incomplete"]), (20, False)
+        )
 
     def test_event_with_a_zeroed_struct_is_no_damage(self) -> None:
         written = Trace(self.folder / "run")
@@ -154,7 +162,9 @@ class Readers(support.TestCase):
         for number in range(9):
             node = Node(written.host(f"node{number}"))
             app = Program(node)
-            app.launch(app.command_list(), f"k{number % 4}", (number + 1) * 37 * MS, watts=number * 11.1)
+            app.launch(
+                app.command_list(), f"k{number % 4}", (number + 1) * 37 * MS, watts=number * 11.1
+            )
             app.finish()
             node.sample()
         path = written.write()
@@ -174,5 +184,7 @@ class Readers(support.TestCase):
                 app.synchronize(queue)
         written.host().repeat(1 * S, 500)
         timer = self.require(support.BUILD / "bench" / "timed")
-        *_, peak_kib = self.thapi(support.PROGRAM, "-functions", written.write(), program=timer).out.split()
+        *_, peak_kib = self.thapi(
+            support.PROGRAM, "-functions", written.write(), program=timer
+        ).out.split()
         self.assertLess(int(peak_kib) * 1024, 20e6)

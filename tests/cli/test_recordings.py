@@ -6,9 +6,8 @@ import support
 from support import row, rows, trace
 
 TICK_NS = 80
-# The first tracer times only the last of the launches that share an event, and region copies not
-# at all; the killed run never saw its last kernel end.
-UNTIMED = {"ze-habits": {"first", "second", "zeCommandListAppendMemoryCopyRegion"}}
+# The first tracer times only the last of the launches that share an event.
+UNTIMED = {"ze-habits": {"first", "second"}}
 WITHOUT_RESULTS = {"ze-no-profile", "ze-zeroed-structs", "ze-killed"}
 
 
@@ -71,11 +70,15 @@ class Recordings(support.TestCase):
 
     def test_region_copies_have_bytes_and_residency_calls_none(self) -> None:
         report = self.functions(trace("ze-habits"), "i.bytes")
-        self.assertEqual(row(report, "zeCommandListAppendMemoryCopyRegion", "host")["i.bytes"], 2 * 3072)
+        self.assertEqual(
+            row(report, "zeCommandListAppendMemoryCopyRegion", "host")["i.bytes"], 2 * 3072
+        )
         self.assertEqual(row(report, "zeContextMakeMemoryResident")["i.bytes"], 0)
 
     def test_untimed_operations_are_reported_and_are_no_damage(self) -> None:
-        count = sum(int(r["count"]) for r in support.truth("ze-habits") if r["name"] in ("first", "second"))
+        count = sum(
+            int(r["count"]) for r in support.truth("ze-habits") if r["name"] in ("first", "second")
+        )
         result = self.thapi("-header", trace("ze-habits"))
         self.assertIn(f"{count} device operations are untimed", result.out)
         self.assertFalse(self.functions(trace("ze-habits"), "e.time")["incomplete"])
@@ -95,7 +98,9 @@ class Recordings(support.TestCase):
         beyond = sum(-joules if "tile" in key else joules for key, joules in counters.items())
         report = self.functions(trace("energy-phases"), "e.energy")
         self.assertNear(row(report, "<card>")["e.energy"], beyond, 0.005)
-        self.assertNotIn("<card>", rows(self.functions(trace("energy-card-only"), "e.energy"), "other"))
+        self.assertNotIn(
+            "<card>", rows(self.functions(trace("energy-card-only"), "e.energy"), "other")
+        )
 
     def test_what_a_recording_lacks_is_said(self) -> None:
         for name, words in [

@@ -12,10 +12,19 @@ class Scripts(support.TestCase):
         return name
 
     def test_line_ends_marks_comments_and_continuations(self) -> None:
-        expected = self.thapi("-metrics", "e.time:i.time", "-limit", "3", "-functions", trace("ze-basic")).out
+        expected = self.thapi(
+            "-metrics", "e.time:i.time", "-limit", "3", "-functions", trace("ze-basic")
+        ).out
         text = "metrics e.time:\\\ni.time # two columns\n\n  # a comment\n-limit '3'\n\tfunctions"
-        for saved in (text, text + "\n", text.replace("\n", "\r\n"), BOM + text.replace("\n", "\r\n")):
-            self.assertEqual(self.thapi("-script", self.script(saved), trace("ze-basic")).out, expected)
+        for saved in (
+            text,
+            text + "\n",
+            text.replace("\n", "\r\n"),
+            BOM + text.replace("\n", "\r\n"),
+        ):
+            self.assertEqual(
+                self.thapi("-script", self.script(saved), trace("ze-basic")).out, expected
+            )
             self.assertEqual(self.thapi(trace("ze-basic"), input=saved).out, expected)
 
     def test_piped_input_gets_no_prompt_and_no_overview(self) -> None:
@@ -43,7 +52,11 @@ class Scripts(support.TestCase):
 
     def test_script_that_runs_itself(self) -> None:
         self.script("script one\n", "other")
-        for text in ("script one\n", "script other\n", "onerror continue\nscript one\nscript one\n"):
+        for text in (
+            "script one\n",
+            "script other\n",
+            "onerror continue\nscript one\nscript one\n",
+        ):
             result = self.thapi("-script", self.script(text, "one"), trace("ze-basic"), status=1)
             self.assertLessEqual(result.err.count("error:"), text.count("script"))
             self.assertLess(len(result.err), 500)
@@ -71,12 +84,16 @@ class RcFiles(support.TestCase):
         self.assertEqual(self.thapi("-functions", "-norc", trace("ze-basic")).out, plain)
 
     def test_saved_on_windows(self) -> None:
-        (self.home / ".thapirc").write_bytes(f"{BOM}dmetrics e.calls:i.time\r\ndsort i.time\r\n".encode())
+        (self.home / ".thapirc").write_bytes(
+            f"{BOM}dmetrics e.calls:i.time\r\ndsort i.time\r\n".encode()
+        )
         self.assertEqual(self.settings(), ("e+calls:i.time:name", "i.time", ""))
 
     def test_what_the_trace_lacks_is_skipped_in_silence(self) -> None:
         for prefix in ("d", ""):
-            text = f"{prefix}metrics e.energy:device=7:e.time:i.time\n{prefix}sort e.energy:i.time\n"
+            text = (
+                f"{prefix}metrics e.energy:device=7:e.time:i.time\n{prefix}sort e.energy:i.time\n"
+            )
             (self.home / ".thapirc").write_text(text)
             self.assertEqual(self.settings(), ("e.time:i.time:name", "i.time", ""))
 
@@ -89,10 +106,14 @@ class RcFiles(support.TestCase):
 
     def test_default_means_the_users_default(self) -> None:
         (self.home / ".thapirc").write_text("dmetrics i.time\n")
-        self.assertEqual(self.settings("-metrics", "e.calls", "-metrics", "default")[0], "i.time:name")
+        self.assertEqual(
+            self.settings("-metrics", "e.calls", "-metrics", "default")[0], "i.time:name"
+        )
 
     def test_rc_file_only_sets_defaults(self) -> None:
         (self.folder / "more").write_text("outfile written\nfunctions\n")
-        (self.folder / ".thapirc").write_text("outfile written\nappendfile written\nscript more\nfunctions\nquit\n")
+        (self.folder / ".thapirc").write_text(
+            "outfile written\nappendfile written\nscript more\nfunctions\nquit\n"
+        )
         self.assertEqual(self.settings()[2].count("warning"), 5)
         self.assertFalse((self.folder / "written").exists())

@@ -11,8 +11,12 @@ COLOUR = rb"\x1b\[[0-9;]*m"
 
 
 class Shell(support.TestCase):
-    def start(self, *words: object, env: dict[str, str] | None = None, **options: object) -> Terminal:
-        terminal = Terminal(list(words), self.folder, support.environment(self.home, **env or {}), **options)
+    def start(
+        self, *words: object, env: dict[str, str] | None = None, **options: object
+    ) -> Terminal:
+        terminal = Terminal(
+            list(words), self.folder, support.environment(self.home, **env or {}), **options
+        )
         self.addCleanup(terminal.close)
         return terminal
 
@@ -36,7 +40,9 @@ class Shell(support.TestCase):
     def test_with_only_its_output_redirected_it_prints_the_overview_and_exits(self) -> None:
         with open(self.folder / "out", "w") as out:
             self.assertEqual(self.start(trace("energy-phases"), stdout=out).finish()[0], 0)
-        self.assertEqual((self.folder / "out").read_text(), self.thapi("-overview", trace("energy-phases")).out)
+        self.assertEqual(
+            (self.folder / "out").read_text(), self.thapi("-overview", trace("energy-phases")).out
+        )
 
     def test_error_costs_nothing(self) -> None:
         terminal = self.shell()
@@ -110,6 +116,8 @@ class Shell(support.TestCase):
             self.assertEqual(bool(re.search(COLOUR, terminal.raw)), has_colour, env)
 
     def test_long_report_goes_through_the_pager(self) -> None:
-        terminal = self.start("-", trace("mpi"), trace("ze-full-mode"), env={"PAGER": "sed s/^/paged/"})
+        terminal = self.start(
+            "-", trace("mpi"), trace("ze-full-mode"), env={"PAGER": "sed s/^/paged/"}
+        )
         terminal.expect()
         self.assertRegex(terminal.enter("functions"), r"paged.*MPI_Init")

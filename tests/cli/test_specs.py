@@ -24,7 +24,11 @@ class Specs(support.TestCase):
 
     def test_default_has_what_the_trace_has(self) -> None:
         for name, present, absent in [
-            ("energy-phases", {"e.%time", "i.time", "e+calls", "e.%energy", "e.power"}, {"e+errors"}),
+            (
+                "energy-phases",
+                {"e.%time", "i.time", "e+calls", "e.%energy", "e.power"},
+                {"e+errors"},
+            ),
             ("ze-basic", {"e.%time", "i.time", "e+calls", "e+errors"}, {"e.%energy", "e.power"}),
         ]:
             columns = set(self.report("-metrics", trace(name))["metrics"].split(":"))
@@ -54,7 +58,11 @@ class Specs(support.TestCase):
     def test_host_qualifier(self) -> None:
         report = self.functions(trace("job-2hosts"), "e.time:host=node0:e.time:host=node1")
         for host in ("node0", "node1"):
-            ran = [r for r in support.truth("job-2hosts") if (r["host"], r["name"]) == (host, "stencil")]
+            ran = [
+                r
+                for r in support.truth("job-2hosts")
+                if (r["host"], r["name"]) == (host, "stencil")
+            ]
             busy_ns = sum(int(each["busy_ns"]) for each in ran)
             self.assertNear(row(report, "stencil")[f"e.time:host={host}"], busy_ns, 0.005)
 

@@ -62,4 +62,6 @@ class Writer(support.TestCase):
         text = "\n".join(text for _, text in self.read(trace.write())[0])
         self.assertIn(f"globalStart = 3000, globalEnd = {3000 + 90 * MS}", text)
         self.assertEqual(text.count("gpu_energy"), 9)
-        self.assertEqual(set(re.findall(r"Properties_val_length = (\d+)", text)), {"368", "776", "40", "48"})
+        self.assertEqual(
+            set(re.findall(r"Properties_val_length = (\d+)", text)), {"368", "776", "40", "48"}
+        )

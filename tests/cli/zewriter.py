@@ -145,16 +145,22 @@ class Node:
             emit("deviceProperties", card, deviceIdx=u32(card), pDeviceProperties_val=whole)
             for tile in domains:
                 power = struct.pack("<I12xII16x", 13, tile is not None, tile or 0)
-                emit("powerProperties", card, hPowers=handle(card, tile), pPowerProperties_val=power)
+                emit(
+                    "powerProperties", card, hPowers=handle(card, tile), pPowerProperties_val=power
+                )
             for tile in range(self.tiles if mhz else 0):
                 clock = struct.pack("<I16xII20x", 9, 1, tile)
-                emit("freqProperties", card, hFrequency=handle(card, tile), pFreqProperties_val=clock)
+                emit(
+                    "freqProperties", card, hFrequency=handle(card, tile), pFreqProperties_val=clock
+                )
         for now in range(0, end_ns + period_ns, period_ns):
             sampler.now = now
             for card in range(self.cards):
                 tiles = [curve(card, tile, now) for tile in range(self.tiles)]
                 for tile in domains:
-                    value = sum(tiles) + self.card_watts * now / 1e9 if tile is None else tiles[tile]
+                    value = (
+                        sum(tiles) + self.card_watts * now / 1e9 if tile is None else tiles[tile]
+                    )
                     reading = struct.pack("<QQ", 10**9 + round(value * 1e6), now // 1000)
                     emit("gpu_energy", card, hPowers=handle(card, tile), pEnergyCounter_val=reading)
                 for tile in range(self.tiles if mhz else 0):
@@ -165,7 +171,9 @@ class Node:
 class Program:
     """One thread of a process that uses Level Zero."""
 
-    def __init__(self, node: Node, pid: int = 100, tracer: str = LATER, call_ns: int = 1000) -> None:
+    def __init__(
+        self, node: Node, pid: int = 100, tracer: str = LATER, call_ns: int = 1000
+    ) -> None:
         self.node, self.tracer, self.call_ns = node, tracer, call_ns
         self.thread: Thread = node.host.thread(pid)
         self.kernels: dict[str, int] = {}
@@ -215,7 +223,9 @@ class Program:
         self.call("zeKernelCreate", {"desc__pKernelName_val": name}, exit)
         return self.kernels[name]
 
-    def command_list(self, card: int = 0, tile: int | None = 0, immediate: bool = True) -> CommandList:
+    def command_list(
+        self, card: int = 0, tile: int | None = 0, immediate: bool = True
+    ) -> CommandList:
         self.lists.append(CommandList(self.new_handle(), card, tile, immediate))
         self.call(
             "zeCommandListCreate" + "Immediate" * immediate,
@@ -270,7 +280,9 @@ class Program:
             queue,
             "LaunchKernel" if timed else "LaunchKernelWithArguments",
             {"hKernel": kernel, "pLaunchFuncArgs_val": struct.pack("<III", *groups)},
-            Command(name, duration_ns, watts, (event or self._free_event(queue)) if timed else None),
+            Command(
+                name, duration_ns, watts, (event or self._free_event(queue)) if timed else None
+            ),
         )
 
     def copy(
@@ -284,7 +296,9 @@ class Program:
     ) -> None:
         """An address that allocate() did not give is pageable memory."""
         command = Command("copy", duration_ns, watts, self._free_event(queue))
-        self.append(queue, "MemoryCopy", {"dstptr": target, "srcptr": source, "size": size}, command)
+        self.append(
+            queue, "MemoryCopy", {"dstptr": target, "srcptr": source, "size": size}, command
+        )
 
     def result(self, operation: Operation, status: int = 0, timestamp_status: int = 0) -> None:
         wrap = 1 << self.node.timestamp_bits

@@ -10,6 +10,7 @@ endif
     %D%/test-escape.c \
     %D%/test-expr.c \
     %D%/test-files.c \
+    %D%/test-metrics.c \
     %D%/test-qualifiers.c \
     %D%/test-reader.c \
     %D%/test-recorder.c \

@@ -14,6 +14,7 @@ static const struct {
     {"qualifiers", add_qualifier_tests}, {"description", add_description_tests},
     {"reader", add_reader_tests},        {"counter", add_counter_tests},
     {"recorder", add_recorder_tests},    {"device", add_device_tests},
+    {"metrics", add_metric_tests},
 };
 
 static char *scratch;

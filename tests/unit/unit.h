@@ -31,3 +31,4 @@ void add_reader_tests(TCase *tcase);
 void add_counter_tests(TCase *tcase);
 void add_recorder_tests(TCase *tcase);
 void add_device_tests(TCase *tcase);
+void add_metric_tests(TCase *tcase);
