@@ -153,7 +153,8 @@ static void append_number(const FieldWriter *writer, GString *out, const FieldIn
         append_unsigned(out, bits);
 }
 
-static void append_struct(FieldWriter *writer, GString *out, const StructLayout *layout, Bytes whole)
+static void append_struct(FieldWriter *writer, GString *out, const StructLayout *layout,
+                          Bytes whole)
 {
     g_string_append_c(out, '{');
     for (const StructMember *member = layout->members; member->name; member++) {

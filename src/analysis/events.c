@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     EventListing *listing;
     const Recording *recording;
-    int64_t begin_ns;
+    int64_t origin_ns;
     GString *host; /* Escaped. */
     GString *text, *fields, *held_text;
     VECTOR(HeldLine) held;
@@ -45,13 +45,13 @@ static void listed_class_free(void *data)
 
 static GString *escaped(const EventListing *listing, GString *out, const char *text)
 {
-    if (listing->format == EVENTS_DELIMITED)
+    if (listing->mode == PRINT_CSV)
         escape_csv(out, text, listing->delimiter);
-    else if (listing->format == EVENTS_JSON)
+    else if (listing->mode == PRINT_JSON)
         escape_json(out, text);
-    else if (listing->format == EVENTS_MARKDOWN)
+    else if (listing->mode == PRINT_MARKDOWN)
         escape_markdown(out, text);
-    else if (listing->format == EVENTS_HTML)
+    else if (listing->mode == PRINT_HTML)
         escape_markup(out, text);
     else
         escape_terminal(out, text);
@@ -88,7 +88,7 @@ static void append_json_line(GString *out, const ListedClass *class, const Event
 {
     g_string_append(out, "{\"report\": \"events\", \"format\": 1");
     if (time_ns) {
-        append_integer(g_string_append(out, ", \"time\": "), time_ns - class->host->begin_ns);
+        append_integer(g_string_append(out, ", \"time\": "), time_ns - class->host->origin_ns);
         append_integer(g_string_append(out, ", \"epoch_time\": "), time_ns);
     } else {
         g_string_append(out, ", \"time\": null, \"epoch_time\": null");
@@ -105,7 +105,7 @@ static void append_text_line(GString *out, const ListedClass *class, const Event
                              int64_t time_ns)
 {
     if (time_ns)
-        append_fixed(out, time_ns - class->host->begin_ns, 9);
+        append_fixed(out, time_ns - class->host->origin_ns, 9);
     else
         g_string_append_c(out, '-');
     g_string_append_c(out, ' ');
@@ -133,9 +133,9 @@ typedef struct {
 
 static RowMarks row_marks(const EventListing *listing)
 {
-    return listing->format == EVENTS_HTML       ? (RowMarks){"<tr><td>", "</td></tr>\n", "</td><td>"}
-           : listing->format == EVENTS_MARKDOWN ? (RowMarks){"| ", " |\n", " | "}
-                                                : (RowMarks){"", "\n", {listing->delimiter}};
+    return listing->mode == PRINT_HTML       ? (RowMarks){"<tr><td>", "</td></tr>\n", "</td><td>"}
+           : listing->mode == PRINT_MARKDOWN ? (RowMarks){"| ", " |\n", " | "}
+                                             : (RowMarks){"", "\n", {listing->delimiter}};
 }
 
 static void append_row(GString *out, const ListedClass *class, const Event *event, int64_t time_ns)
@@ -144,7 +144,7 @@ static void append_row(GString *out, const ListedClass *class, const Event *even
     const RowMarks marks = row_marks(host->listing);
     g_string_append(out, marks.open);
     if (time_ns)
-        append_integer(out, time_ns - host->begin_ns);
+        append_integer(out, time_ns - host->origin_ns);
     append_string(g_string_append(out, marks.between), host->host);
     append_id(g_string_append(out, marks.between), event, class->pid, "");
     append_id(g_string_append(out, marks.between), event, class->tid, "");
@@ -156,10 +156,10 @@ static void append_row(GString *out, const ListedClass *class, const Event *even
 
 static void append_line(GString *out, const ListedClass *class, const Event *event, int64_t time_ns)
 {
-    EventFormat format = class->host->listing->format;
-    (format == EVENTS_TEXT   ? append_text_line
-     : format == EVENTS_JSON ? append_json_line
-                             : append_row)(out, class, event, time_ns);
+    PrintMode mode = class->host->listing->mode;
+    (mode == PRINT_TEXT   ? append_text_line
+     : mode == PRINT_JSON ? append_json_line
+                          : append_row)(out, class, event, time_ns);
 }
 
 static void count_line(HostListing *host)
@@ -185,8 +185,8 @@ static void on_event(void *closure, const Event *event)
     HostListing *host = class->host;
     int64_t time_ns = time_of(event, class->time);
     if (host->stop || ++host->seen <= host->seen_before ||
-        (time_ns && (time_ns - host->begin_ns < host->listing->from_ns ||
-                     time_ns - host->begin_ns >= host->listing->to_ns)))
+        (time_ns && (time_ns - host->origin_ns < host->listing->from_ns ||
+                     time_ns - host->origin_ns >= host->listing->to_ns)))
         return;
     if (!host->is_streaming || !event->time_ns) {
         size_t offset = host->held_text->len;
@@ -214,7 +214,7 @@ static Binding on_class(void *data, const EventClass *class)
                             event_class_number(class, "vpid"),
                             event_class_number(class, "vtid"),
                             time_field(class),
-                            field_writer_new(class, listing->format == EVENTS_JSON)};
+                            field_writer_new(class, listing->mode == PRINT_JSON)};
     g_ptr_array_add(host->classes, listed);
     return (Binding){on_event, listed};
 }
@@ -225,10 +225,9 @@ static bool attempt(ReaderKind reader, void *data, GError **error)
     ReadSummary summary = {0};
     host->seen_before = host->seen;
     host->seen = 0;
-    bool is_read =
-        recording_read(host->recording, reader,
-                       &(EventSink){.bind = on_class, .data = host, .stop = &host->stop}, &summary,
-                       error);
+    bool is_read = recording_read(host->recording, reader,
+                                  &(EventSink){.bind = on_class, .data = host, .stop = &host->stop},
+                                  &summary, error);
     if (is_read)
         losses_merge(&host->listing->losses, &summary.losses);
     losses_clear(&summary.losses);
@@ -263,11 +262,11 @@ static void read_recording(HostListing *host, const Recording *recording, bool i
 static void sort_held(HostListing *host)
 {
     if (host->next_held < host->held.length)
-        qsort(host->held.at + host->next_held, host->held.length - host->next_held, sizeof(HeldLine),
-              compare_held);
+        qsort(host->held.at + host->next_held, host->held.length - host->next_held,
+              sizeof(HeldLine), compare_held);
 }
 
-static bool list_host(EventListing *listing, const TraceHost *trace, int64_t begin_ns, GError **error)
+bool events_list(EventListing *listing, const TraceHost *trace, int64_t origin_ns, GError **error)
 {
     g_autoptr(GString) name = escaped(listing, g_string_new(NULL), trace->name);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -275,12 +274,13 @@ static bool list_host(EventListing *listing, const TraceHost *trace, int64_t beg
     g_autoptr(GString) held_text = g_string_new(NULL);
     g_autoptr(GPtrArray) classes = g_ptr_array_new_with_free_func(listed_class_free);
     HostListing host = {.listing = listing,
-                        .begin_ns = begin_ns,
+                        .origin_ns = origin_ns,
                         .host = name,
                         .text = text,
                         .fields = fields,
                         .held_text = held_text,
-                        .classes = classes};
+                        .classes = classes,
+                        .stop = listing->lines >= listing->most_lines};
     const Recording *largest = trace->recordings.at;
     FOR_EACH (recording, trace->recordings)
         largest = recording->bytes > largest->bytes ? recording : largest;
@@ -340,12 +340,12 @@ static bool attempt_peek(ReaderKind reader, void *data, GError **error)
                           &peek->summary, error);
 }
 
-static int64_t find_begin(ReaderKind reader, const TraceHost *const *hosts, size_t count)
+int64_t events_find_origin(const TraceHosts *hosts, ReaderKind reader)
 {
     g_autoptr(GPtrArray) closures = g_ptr_array_new_with_free_func(g_free);
     Peek peek = {.closures = closures};
-    for (size_t i = 0; i < count && !cancel_requested(); i++) {
-        FOR_EACH (recording, hosts[i]->recordings) {
+    for (size_t i = 0; i < hosts->length && !cancel_requested(); i++) {
+        FOR_EACH (recording, hosts->at[i].recordings) {
             peek.recording = recording;
             reader_try(reader, attempt_peek, &peek, NULL);
         }
@@ -354,31 +354,22 @@ static int64_t find_begin(ReaderKind reader, const TraceHost *const *hosts, size
     return peek.summary.begin_ns;
 }
 
-bool events_list(EventListing *listing, const TraceHost *const *hosts, size_t count, GError **error)
-{
-    int64_t begin_ns = find_begin(listing->reader, hosts, count);
-    for (size_t i = 0; i < count && listing->lines < listing->most_lines; i++)
-        if (!cancel_check(error) || !list_host(listing, hosts[i], begin_ns, error))
-            return false;
-    return true;
-}
-
 bool events_begin(EventListing *listing, GError **error)
 {
-    if (listing->format == EVENTS_TEXT || listing->format == EVENTS_JSON)
+    if (listing->mode == PRINT_TEXT || listing->mode == PRINT_JSON)
         return true;
     const RowMarks marks = row_marks(listing);
     g_autofree char *headings =
         g_strjoin(marks.between, "time", "host", "pid", "tid", "name", "fields", NULL);
-    g_autoptr(GString) text = g_string_new(listing->format == EVENTS_HTML ? "<table>\n" : "");
+    g_autoptr(GString) text = g_string_new(listing->mode == PRINT_HTML ? "<table>\n" : "");
     g_string_append_printf(text, "%s%s%s", marks.open, headings, marks.close);
-    if (listing->format == EVENTS_MARKDOWN)
+    if (listing->mode == PRINT_MARKDOWN)
         g_string_append(text, "|--:|---|--:|--:|---|---|\n");
     return output_drain(listing->output, text, error);
 }
 
 bool events_end(EventListing *listing, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(listing->format == EVENTS_HTML ? "</table>\n" : "");
+    g_autoptr(GString) text = g_string_new(listing->mode == PRINT_HTML ? "</table>\n" : "");
     return output_drain(listing->output, text, error);
 }

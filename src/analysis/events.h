@@ -1,13 +1,12 @@
 /* events.h: lists the raw events of a trace as it reads them, without building a profile. */
 #pragma once
 #include "base/output.h"
+#include "report/print.h"
 #include "trace/find.h"
-
-typedef enum { EVENTS_TEXT, EVENTS_JSON, EVENTS_DELIMITED, EVENTS_MARKDOWN, EVENTS_HTML } EventFormat;
 
 typedef struct {
     const GRegex *names; /* NULL for all events. */
-    EventFormat format;
+    PrintMode mode;
     char delimiter;
     ReaderKind reader;
     uint64_t most_lines;
@@ -22,5 +21,8 @@ typedef struct {
 bool events_begin(EventListing *listing, GError **error);
 bool events_end(EventListing *listing, GError **error);
 
-/* Lists the hosts of one experiment in turn, each in order of time. */
-bool events_list(EventListing *listing, const TraceHost *const *hosts, size_t count, GError **error);
+/* Lists a host in order of time, which counts from `origin_ns`. */
+bool events_list(EventListing *listing, const TraceHost *trace, int64_t origin_ns, GError **error);
+
+/* Returns the time of the earliest event or packet, for which it reads as little as it can. */
+int64_t events_find_origin(const TraceHosts *hosts, ReaderKind reader);

@@ -10,4 +10,8 @@ libcore_a_SOURCES += \
     %D%/header.c \
     %D%/header.h \
     %D%/metric-table.c \
-    %D%/metric-table.h
+    %D%/metric-table.h \
+    %D%/tally.c \
+    %D%/tally.h \
+    %D%/unfinished.c \
+    %D%/unfinished.h

@@ -4,11 +4,12 @@
 #include "query/keys.h"
 
 extern const Command summary_commands[], view_commands[], metric_commands[], filter_commands[],
-    output_commands[], trace_commands[], script_commands[];
+    output_commands[], trace_commands[], record_commands[], script_commands[];
 
 const CommandGroup command_groups[] = {
     {N_("Summaries"), summary_commands},
     {N_("Tables and trees"), view_commands},
+    {N_("Calls and events as recorded"), record_commands},
     {N_("Metrics and sorting"), metric_commands},
     {N_("Filters and names"), filter_commands},
     {N_("Output"), output_commands},
