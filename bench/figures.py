@@ -99,7 +99,6 @@ MODES = ["text", "csv", "json", "markdown", "html"]
 INPUTS = ["energy-phases", "large", "hosts-32"]
 
 RECORDINGS = ["cuda", "opencl", "hip", "omp-full", "mpi", "itt", "cxi", "cyg-profile"]
-SAVED_FORMS = ["job-2hosts-interval", "job-2hosts-aggreg"]
 
 TABLES = [
     Table(
@@ -140,7 +139,14 @@ TABLES = [
         "Back ends and saved forms, with `-functions`",
         "`babeltrace2 -o dummy`",
         [
-            *(loading(f"`{name}`", name) for name in RECORDINGS + SAVED_FORMS),
+            *(loading(f"`{name}`", name) for name in RECORDINGS),
+            loading("`job-2hosts-aggreg`", "job-2hosts-aggreg"),
+            # babeltrace2 cannot merge this form's traces, of which only some have a clock.
+            Row(
+                "`job-2hosts-interval`, beside the raw trace",
+                load("job-2hosts-interval"),
+                decoding("job-2hosts"),
+            ),
             *(
                 loading(f"A million generated events: {name}", f"{name}-1M")
                 for name in "cuda opencl hip omp mpi pytorch functions interval".split()

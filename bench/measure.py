@@ -34,12 +34,23 @@ class Cost:
     peak_bytes: int
 
 
+@functools.lru_cache(maxsize=2)
+def _cached_path(name: str) -> str:
+    """The path of an input, which this reads into the page cache."""
+    block = bytearray(1 << 20)
+    for path in (path for path in inputs.find(name).rglob("*") if path.is_file()):
+        with open(path, "rb", buffering=0) as file:
+            while file.readinto(block):
+                pass
+    return str(inputs.find(name))
+
+
 def _words(run: Run) -> list[str]:
     words = shlex.split(run.line.replace("$BUILD", shlex.quote(str(support.BUILD))))
     for word in words:
         if (word == words[0] or word.startswith(str(support.BUILD))) and not shutil.which(word):
             raise Unavailable(f"no {word.rpartition('/')[2]}")
-    return words + [str(inputs.find(name)) for name in run.traces]
+    return words + [_cached_path(name) for name in run.traces]
 
 
 def _once(words: list[str]) -> Cost:
