@@ -1,7 +1,7 @@
 /* cmd-traces.c: the commands that open traces, and that say how they are read. */
 #include "analysis/header.h"
+#include "backends/cyg-profile/symbols.h"
 #include "base/diagnose.h"
-#include "base/lines.h"
 #include "commands/command.h"
 #include "experiment/rank-map.h"
 
@@ -157,8 +157,8 @@ COMMAND(cmd_symbol_source)
     char ***list = variant == PATH_MAPS        ? &sources->path_maps
                    : variant == SEARCH_FOLDERS ? &sources->search_folders
                                                : &sources->listings;
-    g_auto(LineReader) listing = {0};
-    if (variant == LISTINGS && !line_reader_open(&listing, arguments->words[0], error))
+    g_auto(SymbolTable) listed = {0};
+    if (variant == LISTINGS && !symbols_read_listing(&listed, arguments->words[0], error))
         return false;
     for (size_t i = 0; i < arguments->count; i++)
         setting_append(list, arguments->words[i]);

@@ -55,6 +55,10 @@ bool symbols_read_listing(SymbolTable *table, const char *path, GError **error)
     g_autoptr(GRegex) usual = g_regex_new("^\\s*" USUAL_LINE "\\s*$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) portable = g_regex_new("^\\s*" PORTABLE_LINE "\\s*$", G_REGEX_RAW, 0, NULL);
     g_auto(LineReader) reader = {0};
+    /* Each host reads it anew, which a pipe would not allow. */
+    if (g_str_equal(path, "-") ||
+        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+        return FAIL(error, _("'%s' is not a regular file; write it with: nm PROGRAM > FILE"), path);
     if (!line_reader_open(&reader, path, error))
         return false;
     GError *cause = NULL;
