@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Tree *tree;
-    Groups stacks, operations;
+    Groups stacks, operations, broken;
     bool has_open_frames;
 } Findings;
 
@@ -38,6 +38,7 @@ static void findings_clear(Findings *findings)
 {
     groups_clear(&findings->stacks);
     groups_clear(&findings->operations);
+    groups_clear(&findings->broken);
     tree_free(findings->tree);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
@@ -92,6 +93,21 @@ static uint32_t innermost_open(const Tree *tree, const IndexVector *nodes, const
     return innermost;
 }
 
+/* The calls with no duration that were not open at the end: a gap took their ends. */
+static int64_t count_broken(const Measures *measures)
+{
+    return (int64_t)(measures->of[SUM_CALLS] - measures->of[SUM_FINISHED] - measures->of[SUM_OPEN]);
+}
+
+static void note_path(Groups *groups, const Tree *tree, uint32_t node, const Label *member,
+                      int64_t count)
+{
+    if (count <= 0)
+        return;
+    g_autofree char *path = path_of(tree, node, NULL);
+    join_group(groups, path, tree_label_of(tree, node), member)->count += (uint64_t)count;
+}
+
 /* Returns whether a frame of the thread was open. */
 static bool examine_thread(Findings *findings, uint32_t thread, const Label *process)
 {
@@ -102,15 +118,16 @@ static bool examine_thread(Findings *findings, uint32_t thread, const Label *pro
     for (size_t next = 0; next < nodes.length; next++) {
         FOR_EACH_CHILD (child, tree, nodes.at[next]) {
             const Node *node = &tree->nodes.at[child];
-            if (node->total.of[SUM_OPEN] > 0 || node->total.of[SUM_UNTIMED] > 0)
+            if (node->total.of[SUM_OPEN] > 0 || node->total.of[SUM_UNTIMED] > 0 ||
+                count_broken(&node->total) > 0)
                 vector_push(nodes, child);
             if (node->self.of[SUM_OPEN] > 0)
                 id_map_set(&open_labels, node->label, true);
-            if (node->self.of[SUM_UNTIMED] > 0) {
-                g_autofree char *path = path_of(tree, child, NULL);
-                join_group(&findings->operations, path, tree_label_of(tree, child), process)
-                    ->count += node->self.of[SUM_UNTIMED];
-            }
+            note_path(&findings->operations, tree, child, process,
+                      measure(&node->self, SUM_UNTIMED));
+            if (tree->labels.at[node->label].kind == KIND_HOST &&
+                count_broken(&node->self) == count_broken(&node->total))
+                note_path(&findings->broken, tree, child, process, count_broken(&node->self));
         }
     }
     uint32_t innermost = innermost_open(tree, &nodes, &open_labels);
@@ -136,7 +153,7 @@ static int compare_stacks(const void *left, const void *right)
     return a->count != b->count ? COMPARE(a->count, b->count) : strcmp(a->path, b->path);
 }
 
-static int compare_operations(const void *left, const void *right)
+static int compare_commonest(const void *left, const void *right)
 {
     const Group *a = left;
     const Group *b = right;
@@ -168,7 +185,7 @@ static bool find(Findings *findings, Experiments *experiments, Query query, GErr
         return false;
     findings->has_open_frames = tree->nodes.at[0].total.of[SUM_OPEN] > 0;
     FOR_EACH_CHILD (process, tree, 0) {
-        const Label *label = tree_label_of(tree, process);
+        const Label *label = &tree->labels.at[tree->nodes.at[process].label];
         bool is_in_frame = false;
         FOR_EACH_CHILD (thread, tree, process)
             is_in_frame |= examine_thread(findings, thread, label);
@@ -177,7 +194,8 @@ static bool find(Findings *findings, Experiments *experiments, Query query, GErr
             join_group(&findings->stacks, "", NULL, label)->count++;
     }
     sort_groups(&findings->stacks, compare_stacks);
-    sort_groups(&findings->operations, compare_operations);
+    sort_groups(&findings->operations, compare_commonest);
+    sort_groups(&findings->broken, compare_commonest);
     return true;
 }
 
@@ -196,7 +214,7 @@ static const char *list_members(Report *report, const Group *group, size_t most)
 
 enum { AT_COUNT, AT_TIME, AT_FEW_MEMBERS, AT_PATH, AT_NAME, AT_MEMBERS, COLUMN_COUNT };
 
-/* What tells the two tables apart. With no `time`, a table has no times. */
+/* What tells the tables apart. With no `time`, a table has no times. */
 typedef struct {
     const char *key, *title, *count, *time, *path;
 } Headings;
@@ -249,12 +267,17 @@ bool unfinished_fill(Report *report, Experiments *experiments, const Query *quer
                              "iprof --no-analysis"));
     if (!find(&findings, experiments, *query, error))
         return false;
-    if (!findings.has_open_frames)
+    if (!findings.has_open_frames && findings.broken.list.length == 0)
         report_add_line(report, TONE_PLAIN, _("No call was open when the trace ended."));
     add_groups(report, &findings.stacks,
                (Headings){"rows",
                           _("Where the threads were when the trace ended, the odd ones first"),
                           _("Threads"), _("For up to"), _("Stack")},
+               limit);
+    add_groups(report, &findings.broken,
+               (Headings){"broken_off",
+                          _("Calls that were open where the trace breaks off, and may have ended"),
+                          _("Count"), NULL, _("Stack")},
                limit);
     add_groups(report, &findings.operations,
                (Headings){"operations", _("Device operations that never gave a result"), _("Count"),

@@ -51,7 +51,8 @@ struct Backend {
     int saved_id;                 /* The `backend` field of the saved forms, or 0. */
     int level;                    /* iprof prints one table per level. */
     const char *const *providers; /* NULL-terminated. */
-    bool only_samples;            /* It has no calls, so losing its events breaks no frame. */
+    bool is_form;      /* It reads what iprof saved of the others, so users never name it. */
+    bool only_samples; /* It has no calls, so losing its events breaks no frame. */
 
     /* The field of an exit that holds a status, if that is a 32-bit integer, and the one value
      * besides 0 that is no failure. */

@@ -144,7 +144,7 @@ static Binding bind_unknown(Loader *loader, const EventClass *class, const char 
 static bool is_leftover(Loader *loader, const Backend *backend)
 {
     bool is_sample = backend && backend->only_samples;
-    if (backend == backend_named("saved"))
+    if (backend && backend->is_form)
         return false;
     if (loader->hindsight->form > (is_sample ? FORM_INTERVAL : FORM_RAW))
         return true;

@@ -22,7 +22,7 @@ const Backend *const *backends_all(size_t *count)
 const Backend *backend_named(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(backends); i++)
-        if (g_str_equal(backends[i]->name, name))
+        if (!backends[i]->is_form && g_str_equal(backends[i]->name, name))
             return backends[i];
     return NULL;
 }

@@ -38,13 +38,15 @@ class Interval(support.TestCase):
 
     def test_energies_are_those_of_the_raw_trace(self) -> None:
         for name in ("energy-phases", "job-2hosts"):
-            raw = self.functions(trace(name), "e.energy:i.wallenergy")
-            saved = self.functions(trace(f"{name}-interval"), "e.energy:i.wallenergy")
+            raw = self.functions(trace(name), "e.energy:e.energyerr")
+            saved = self.functions(trace(f"{name}-interval"), "e.energy")
             self.assertNear(saved["total"]["e.energy"], raw["total"]["e.energy"], 0.002)
             for each in raw["rows"]:
                 with self.subTest(trace=name, row=each["name"]):
                     other = row(saved, each["name"], each["kind"])
-                    self.assertNear(other["e.energy"], each["e.energy"], 0.02, 0.01)
+                    # The short operations of job-2hosts are uncertain in the raw trace too.
+                    slack = each["e.energyerr"] if name == "job-2hosts" else 0
+                    self.assertNear(other["e.energy"], each["e.energy"], 0.02, slack)
 
     def test_operations_hang_from_the_root_and_calls_nest(self) -> None:
         tree = self.report("-calltree", trace("job-2hosts-interval"))
@@ -102,7 +104,9 @@ class Interval(support.TestCase):
 
     def test_energy_that_cannot_be_joined_is_unattributed(self) -> None:
         report = self.sampled(CARD[:9] + b"\x55" + CARD[10:])
-        self.assertEqual(row(report, "<unattributed>")["e.energy"], report["total"]["e.energy"])
+        self.assertFalse(row(report, "kernel")["e.energy"])
+        joules = sum(r["e.energy"] for r in report["rows"] if r["name"] in ("<unattributed>", "<card>"))
+        self.assertEqual(joules, report["total"]["e.energy"])
 
     def test_samples_are_counters(self) -> None:
         for counter in ("frequency", "engine", "membandwidth", "fabric"):

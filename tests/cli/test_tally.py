@@ -44,6 +44,11 @@ def of_iprof(name: str) -> dict[Key, Figures]:
     }
 
 
+def without_long_names(tally: dict[Key, Figures]) -> dict[Key, Figures]:
+    """iprof leaves very long names mangled."""
+    return {(s, level, "long" if len(name) > 1000 else name): f for (s, level, name), f in tally.items()}
+
+
 class TallyCase(support.TestCase):
     def tally(self, *arguments: object) -> dict[Key, Figures]:
         return {
@@ -64,6 +69,7 @@ class Agreement(TallyCase):
                     for key, figures in theirs.items():
                         if figures[0] == figures[1]:  # All failed, so there is no min or max.
                             theirs[key] = (*figures[:3], None, None)
+                    ours, theirs = without_long_names(ours), without_long_names(theirs)
                     differing = {(key[0], key[2]) for key in ours | theirs if ours.get(key) != theirs.get(key)}
                     listed = DIFFERENCES.get(name, {})
                     self.assertEqual(differing, {(s, n) for s in listed for n in listed[s]})
@@ -101,6 +107,10 @@ class Differences(TallyCase):
         ticks = sum((r["globalEnd"] - r["globalStart"]) % 2**32 for r in results)
         ours = self.tally(trace("ze-drift"))
         self.assertEqual(sum(f[2] for key, f in ours.items() if key[0] == "device"), 80 * ticks)
+
+    def test_very_long_name_is_demangled(self) -> None:
+        names = [name for _, _, name in self.tally(trace("ze-habits")) if len(name) > 1000]
+        self.assertEqual([name[:15] for name in names], ["K<T0000, T0001,"])
 
     def test_region_copies(self) -> None:
         ours = self.tally(trace("ze-habits"))

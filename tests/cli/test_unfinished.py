@@ -54,6 +54,17 @@ class Unfinished(support.TestCase):
         thread.wait(10)
         self.assertEqual(self.stacks(made.write()), [("io:write > MPI_Wait", 1)])
 
+    def test_call_whose_end_may_be_lost_is_listed_apart(self) -> None:
+        made = Trace(self.folder / "run")
+        thread = made.host().thread()
+        with thread.phase("app:run"):
+            thread.mpi("MPI_Wait", 10 * MS)
+        thread.wait(10 * MS)
+        made.host().discard(5 * MS, 15 * MS)
+        report = self.report("-unfinished", made.write())
+        self.assertEqual(report["rows"], [])
+        self.assertEqual([each["stack"] for each in report["broken_off"]], ["app:run > MPI_Wait"])
+
     def test_healthy_run(self) -> None:
         self.assertEqual(self.stacks(trace("ze-basic")), [])
         self.assertEqual(self.thapi("-unfinished", trace("ze-basic")).out, "No call was open when the trace ended.\n")

@@ -120,6 +120,7 @@ static void clear(void *state)
 const Backend saved_backend = {
     .name = "saved",
     .providers = (const char *const[]){"lttng", "sampling", "aggreg", NULL},
+    .is_form = true,
     .state_size = sizeof(Saved),
     .bind = bind,
     .finish = finish,
