@@ -4,11 +4,8 @@
 #include "base/cancel.h"
 #include "base/parallel.h"
 
-enum {
-    BUFFER_BYTES = 160 * 1024,
-    ZERO_RUN_BYTES =
-        16, /* No event begins with so many zeros: it would have no time and no thread. */
-};
+/* No event begins with so many zeros: it would have no time and no thread. */
+enum { ZERO_RUN_BYTES = 16 };
 
 /* A packet or a pause of more than a year is taken for a garbled timestamp. */
 #define LONGEST_CYCLES (UINT64_C(366) * 86400 * NS_PER_SECOND)
@@ -59,7 +56,7 @@ static Bytes fetch(Cursor *cursor, uint64_t offset, size_t wanted)
     uint64_t buffer_end = cursor->buffer_offset + cursor->buffer_size;
     if (!cursor->buffer || offset < cursor->buffer_offset ||
         offset + MIN(wanted, rest) > buffer_end || offset > buffer_end) {
-        size_t size = MIN(MAX(wanted, BUFFER_BYTES), rest);
+        size_t size = MIN(MAX(wanted, cursor->reading->buffer_bytes), rest);
         if (!cursor->buffer || size > cursor->buffer_capacity) {
             g_free(cursor->buffer);
             cursor->buffer = g_malloc(size + CURSOR_LOOKAHEAD);
@@ -146,7 +143,7 @@ static void read_header(Cursor *cursor, uint64_t offset)
 static const uint8_t *buffer_event(Cursor *cursor, Event *event)
 {
     uint64_t offset = offset_of(cursor, cursor->at);
-    for (size_t wanted = BUFFER_BYTES;; wanted *= 4) {
+    for (size_t wanted = cursor->reading->buffer_bytes;; wanted *= 4) {
         const uint8_t *end =
             layout_measure(cursor->plan->layout, cursor->at, cursor->limit, cursor->origin, event);
         size_t had = (size_t)(cursor->limit - cursor->at);

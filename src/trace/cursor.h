@@ -13,6 +13,7 @@ typedef struct {
     Plans *plans;
     const EventSink *sink;
     ReadSummary *summary;
+    size_t buffer_bytes; /* What a cursor reads at a time. */
     GError *error; /* Once set, or once the sink asks to stop, each cursor ends at its next step. */
 } Reading;
 

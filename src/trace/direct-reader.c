@@ -3,6 +3,9 @@
 
 #include <unistd.h>
 
+/* Streams share a budget for their buffers: a host has hundreds. */
+enum { ALL_BUFFERS_BYTES = 1 << 20, LEAST_BUFFER_BYTES = 48 << 10, MOST_BUFFER_BYTES = 160 << 10 };
+
 /* A file, with its first packet's word on which stream it belongs to. */
 typedef struct {
     const StreamFile *file;
@@ -173,8 +176,11 @@ bool direct_read(const Recording *recording, const EventSink *sink, ReadSummary 
     for (guint i = 0; i < recording->folders->len; i++)
         folder_list_streams(recording->folders->pdata[i], &files);
     make_cursors(&reading, &files, &cursors);
-    if (cursors.length > 0)
+    if (cursors.length > 0) {
+        reading.buffer_bytes =
+            CLAMP(ALL_BUFFERS_BYTES / cursors.length, LEAST_BUFFER_BYTES, MOST_BUFFER_BYTES);
         merge(&reading, cursors.at, cursors.length);
+    }
     FOR_EACH (cursor, cursors)
         cursor_clear(cursor);
     vector_free(cursors);
