@@ -2,7 +2,8 @@ check_PROGRAMS += %D%/timed
 %C%_timed_SOURCES = %D%/timed.c
 
 # `make bench BENCH="--quick loading"` passes options; see bench/run.py.
-bench: all-am check-programs
+bench: all
+	@$(MAKE) $(AM_MAKEFLAGS) -s check-programs
 	@THAPI_BUILD=$(abs_builddir) python3 $(srcdir)/%D%/run.py $(BENCH)
 .PHONY: bench
 
