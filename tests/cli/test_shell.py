@@ -2,8 +2,10 @@
 
 import os
 import re
+from pathlib import Path
 
 import support
+from ctfwriter import Trace
 from support import trace
 from terminal import CTRL_A, CTRL_C, CTRL_D, CTRL_U, TAB, UP, Terminal
 
@@ -100,6 +102,32 @@ class Shell(support.TestCase):
             terminal.expect(r"thapi-print \d")
             terminal.type(CTRL_C)
             terminal.expect()
+        self.assertIn("dgemm", terminal.enter("functions"))
+
+    def endless_trace(self) -> Path:
+        """Two billion events, in hosts that share one stream."""
+        written = Trace(self.folder / "one", packetized=False, index=False, cpus=1)
+        thread = written.host().thread()
+        for _ in range(1000):
+            thread.mpi("MPI_Wait", 10)
+        written.host().repeat(0, 1000)
+        written.write()
+        metadata = (written.host().folder / "metadata").read_text()
+        for number in range(1000):
+            host = self.folder / "endless" / f"host{number}"
+            host.mkdir(parents=True)
+            (host / "metadata").write_text(metadata.replace("node0", host.name))
+            (host / "stream_0").symlink_to(written.host().folder / "blocking-channel_0")
+        return self.folder / "endless"
+
+    def test_long_load_shows_progress_and_ctrl_c_keeps_the_old_trace(self) -> None:
+        terminal = self.start("-jobs", "1", "-", trace("energy-phases"))
+        terminal.expect()
+        self.assertNotIn(b"%", terminal.raw)
+        terminal.type(f"open_exp {self.endless_trace()}\r")
+        terminal.expect(r"\d+%")
+        terminal.type(CTRL_C)
+        terminal.expect()
         self.assertIn("dgemm", terminal.enter("functions"))
 
     def test_table_fits_the_width_and_shortens_names_in_the_middle(self) -> None:
