@@ -323,7 +323,7 @@ bool unfinished_add_finding(Report *report, Experiments *experiments, const Quer
         return true;
     if (!find(&findings, experiments, *query, error))
         return false;
-    if (!findings.has_open_frames)
+    if (findings.stacks.list.length == 0)
         return true;
     /* The odd stack, and the commonest. */
     report_add_line(report, TONE_BAD,
