@@ -8,3 +8,5 @@ nodist_libcore_a_SOURCES += %D%/thapirc.c
 CLEANFILES += %D%/thapirc.c
 %D%/thapirc.c: $(srcdir)/%D%/thapirc
 	$(AM_V_GEN)$(MKDIR_P) %D% && $(embed) builtin_thapirc < $(srcdir)/%D%/thapirc > $@
+
+include data/page/local.mk

@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
     %D%/event-fields.h \
     %D%/events.c \
     %D%/events.h \
+    %D%/flames.c \
+    %D%/flames.h \
     %D%/header.c \
     %D%/header.h \
     %D%/metric-table.c \

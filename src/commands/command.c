@@ -3,8 +3,8 @@
 #include "base/diagnose.h"
 #include "query/keys.h"
 
-extern const Command summary_commands[], view_commands[], metric_commands[], filter_commands[],
-    output_commands[], trace_commands[], record_commands[], script_commands[];
+extern const Command summary_commands[], picture_commands[], view_commands[], metric_commands[],
+    filter_commands[], output_commands[], trace_commands[], record_commands[], script_commands[];
 
 const CommandGroup command_groups[] = {
     {N_("Summaries"), summary_commands},
@@ -13,6 +13,7 @@ const CommandGroup command_groups[] = {
     {N_("Metrics and sorting"), metric_commands},
     {N_("Filters and names"), filter_commands},
     {N_("Output"), output_commands},
+    {N_("Pictures and exports"), picture_commands},
     {N_("Traces"), trace_commands},
     {N_("Scripts and help"), script_commands},
     {0},

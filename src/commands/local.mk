@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
     %D%/cmd-filters.c \
     %D%/cmd-metrics.c \
     %D%/cmd-output.c \
+    %D%/cmd-pictures.c \
     %D%/cmd-records.c \
     %D%/cmd-scripts.c \
     %D%/cmd-summaries.c \

@@ -1,9 +1,21 @@
 libcore_a_SOURCES += \
     %D%/csv.c \
+    %D%/export-folded.c \
+    %D%/export-perfetto.c \
+    %D%/export-spans.c \
+    %D%/export.h \
+    %D%/flame-graph.c \
+    %D%/flame-graph.h \
     %D%/json.c \
     %D%/markup.c \
+    %D%/perfetto.c \
+    %D%/perfetto.h \
+    %D%/picture.c \
+    %D%/picture.h \
     %D%/print.c \
     %D%/print.h \
+    %D%/protobuf.h \
+    %D%/raw.h \
     %D%/report.c \
     %D%/report.h \
     %D%/text.c
