@@ -35,6 +35,36 @@ class LevelZero(support.TestCase):
                 {"first": (1, 8 * MS), "second": (1, 16 * MS), "third": (1, 24 * MS)},
             )
 
+    def test_later_results_that_come_outside_any_call(self) -> None:
+        """The default mode does not record the polling call in which they come."""
+        for seed in range(10):
+            dice = random.Random(seed)
+            app = self.begin()
+            queue, event, expected = app.command_list(), app.new_handle(), {}
+            for number in range(8):
+                expected[f"k{number}"] = (1, dice.choice((1 * US, 50 * MS)) + number)
+                app.launch(queue, f"k{number}", expected[f"k{number}"][1], event=event)
+                app.thread.wait(dice.choice((0, 1 * MS)))
+                if number == 7 or dice.random() < 0.3:
+                    app.thread.wait_until(queue.free_ns)
+                    app.report(queue)
+            self.assertEqual(self.operations(), expected, seed)
+
+    def test_list_that_is_executed_again_before_its_results_come(self) -> None:
+        app = self.begin()
+        queue, event = app.command_list(immediate=False), app.new_handle()
+        app.launch(queue, "a", 1 * MS, event=event)
+        app.launch(queue, "b", 10 * MS, event=event)
+        for phase in ("app:x", "app:y", "app:y"):
+            with app.thread.phase(phase):
+                app.execute(queue)
+        app.synchronize(queue)
+        self.assertEqual(self.operations(), {"a": (3, 3 * MS), "b": (3, 30 * MS)})
+        report = self.functions(self.trace.path, "i.devtime")
+        self.assertEqual(
+            [row(report, p)["i.devtime"] for p in ("app:x", "app:y")], [11 * MS, 22 * MS]
+        )
+
     def test_first_tracer_times_only_the_last(self) -> None:
         self.launch_three_on_one_event(self.begin(FIRST))
         self.assertEqual(self.operations(), {"third": (1, 24 * MS)})
@@ -108,6 +138,22 @@ class LevelZero(support.TestCase):
         calls, joules = self.operations("e.energy")["k"]
         self.assertEqual(calls, 1)
         self.assertNear(joules, 2 * (2 * 100 + 300), 0.001)
+
+    def test_operations_land_at_their_time_under_a_clock_that_drifts(self) -> None:
+        """The kernel is replayed long after the last clock pair, and its result comes wraps later. Misplaced, it would get
+        the joules of an idle tile."""
+        for drift_ppm in (-1315, 1315):
+            app = self.begin(FIRST, tick_ns=80, drift_ppm=drift_ppm, first_tick=2**32 - 10**6)
+            replayed = app.command_list(immediate=False)
+            app.launch(replayed, "k", 1 * S, watts=200)
+            app.thread.wait(1 * S)
+            app.launch(app.command_list(), "early", 1 * MS)
+            app.thread.wait_until(1000 * S)
+            app.execute(replayed)
+            app.thread.wait(800 * S)
+            app.finish()
+            self.node.sample(period_ns=500 * MS)
+            self.assertNear(self.operations("e.energy")["k"][1], 300, 0.02)
 
     def test_random_programs(self) -> None:
         """Two processes with the same handles, on a clock that drifts and soon wraps."""
