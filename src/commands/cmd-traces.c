@@ -3,7 +3,11 @@
 #include "backends/cyg-profile/symbols.h"
 #include "base/diagnose.h"
 #include "commands/command.h"
+#include "experiment/pack.h"
 #include "experiment/rank-map.h"
+#include "experiment/snapshot.h"
+
+#include <unistd.h>
 
 /* Returns the index of the experiment with this number, name or path; else -1. */
 static int find_experiment(const Analyzer *analyzer, const char *word, GError **error)
@@ -82,6 +86,31 @@ COMMAND(cmd_drop)
         analyzer_forget_rules(analyzer);
     }
     return index >= 0;
+}
+
+COMMAND(cmd_save)
+{
+    const char *path = arguments->words[0];
+    if (arguments->count == 1 && analyzer->experiments->list.length > 1)
+        return FAIL(error, _("a snapshot holds one experiment, and several are open; name one, as "
+                             "in: save FILE 1"));
+    int index = arguments->count > 1 ? find_experiment(analyzer, arguments->words[1], error) : 0;
+    g_autoptr(Output) output =
+        index < 0 ? NULL : analyzer_open_file(analyzer, path, OUTPUT_REPLACE, error);
+    if (!output)
+        return false;
+    if (isatty(fileno(output_stream(output))))
+        return FAIL(error, _("a snapshot is not text; save it to a file"));
+    if (!snapshot_write(analyzer->experiments, (size_t)index, output, error) ||
+        !output_commit(output, error))
+        return false;
+    g_autofree char *selection = settings_selection(&analyzer->settings);
+    if (selection)
+        say_warning(_("a snapshot holds the whole experiment, so this was not applied: %s"),
+                    selection);
+    analyzer_confirm(analyzer, _("Saved %s to %s"), analyzer->experiments->list.at[index]->name,
+                     path);
+    return true;
 }
 
 /* Applies a changed option to what is loaded already. */
@@ -260,6 +289,11 @@ const Command trace_commands[] = {
     {"add_exp", "TRACE", N_("Open one more trace"), cmd_open, 1, 1, .completion = COMPLETE_PATH},
     {"drop_exp", "EXPERIMENT", N_("Close an experiment, given by number, name or path"), cmd_drop,
      1, 1, NEEDS_TRACE, .completion = COMPLETE_PATH},
+    {"save", "FILE [EXPERIMENT]", N_("Write the totals as a snapshot, which opens like a trace"),
+     cmd_save, 1, 2, NEEDS_TRACE, KEEP_SNAPSHOT, COMPLETE_PATH,
+     .details = N_("A snapshot holds one whole experiment, with names as recorded: filters, the "
+                   "time range and renames are not applied. It has no single calls, so commands "
+                   "that need those need the trace.")},
     {"backends", "[LIST | all]",
      N_("List the back ends, or keep only some, such as ze,mpi,sampling"), cmd_backends, 0, 1,
      NEEDS_TRACE | IS_SETTING | IN_RC | TAKES_REST,

@@ -1,12 +1,12 @@
 #include "experiment/experiment.h"
 
 #include "base/parallel.h"
+#include "experiment/deal.h"
 #include "experiment/host.h"
 #include "experiment/join.h"
+#include "experiment/snapshot.h"
 
 #include <unistd.h>
-
-typedef VECTOR(Experiment *) ExperimentVector;
 
 Experiments *experiments_new(void)
 {
@@ -38,23 +38,34 @@ static void discard(Experiments *experiments, Experiment *experiment)
     experiment_free(experiment);
 }
 
+static void discard_all(Experiments *experiments, ExperimentVector *found)
+{
+    FOR_EACH (experiment, *found)
+        discard(experiments, *experiment);
+    vector_free(*found);
+}
+
 void experiments_drop(Experiments *experiments, size_t index)
 {
     discard(experiments, experiments->list.at[index]);
     vector_remove(experiments->list, index);
+    deal_announce(experiments);
+}
+
+void load_options_clear(LoadOptions *options)
+{
+    g_clear_pointer(&options->symbols.path_maps, g_strfreev);
+    g_clear_pointer(&options->symbols.search_folders, g_strfreev);
+    g_clear_pointer(&options->symbols.listings, g_strfreev);
 }
 
 void experiments_free(Experiments *experiments)
 {
     if (!experiments)
         return;
-    while (experiments->list.length > 0)
-        experiments_drop(experiments, experiments->list.length - 1);
-    vector_free(experiments->list);
+    discard_all(experiments, &experiments->list);
     g_clear_pointer(&experiments->ranks, g_hash_table_unref);
-    g_strfreev(experiments->options.symbols.path_maps);
-    g_strfreev(experiments->options.symbols.search_folders);
-    g_strfreev(experiments->options.symbols.listings);
+    load_options_clear(&experiments->options);
     g_free(experiments);
 }
 
@@ -86,6 +97,13 @@ static Experiment *find_experiment(const Experiments *experiments, const char *p
     g_autofree char *absolute = last_step[strspn(last_step, ".")] ? NULL : realpath(path, NULL);
     experiment->path = g_strdup(path);
     experiment->name = g_path_get_basename(absolute ? absolute : path);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        if (!snapshot_read(path, experiment, error))
+            return NULL;
+        FOR_EACH (host, experiment->hosts)
+            host_map_ranks(&host->profile->facts, NULL, experiments->ranks);
+        return g_steal_pointer(&experiment);
+    }
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
         g_set_error(error, THAPI_ERROR, ERROR_FAILED, _("%s is not a trace folder"), path);
         return NULL;
@@ -99,30 +117,6 @@ static Experiment *find_experiment(const Experiments *experiments, const char *p
     return g_steal_pointer(&experiment);
 }
 
-typedef struct {
-    Experiments *experiments;
-    unsigned keep, optional;
-    VECTOR(Host *) hosts;
-} Load;
-
-static int compare_sizes(const void *left, const void *right)
-{
-    const Host *a = *(Host *const *)left;
-    const Host *b = *(Host *const *)right;
-    return a->source.bytes != b->source.bytes ? COMPARE(b->source.bytes, a->source.bytes)
-                                              : strcmp(a->source.name, b->source.name);
-}
-
-static bool load_host(size_t index, unsigned worker G_GNUC_UNUSED, void *data, GError **error)
-{
-    const Load *load = data;
-    Host *host = load->hosts.at[index];
-    Profile *profile = host_load(load->experiments, host, load->keep, load->optional, error);
-    if (profile)
-        host_install(load->experiments, host, profile);
-    return profile != NULL;
-}
-
 /* An experiment of which nothing can be read is an error, and not merely incomplete. */
 static bool check_readable(const Experiment *experiment, GError **error)
 {
@@ -130,27 +124,14 @@ static bool check_readable(const Experiment *experiment, GError **error)
     FOR_EACH (host, experiment->hosts)
         if (host_facts(host)->events > 0 || host_facts(host)->losses.of[LOSS_HOST].count == 0)
             return true;
-    return FAIL(error, _("no trace in %s can be read: %s"), experiment->path, lost->detail);
+    return FAIL(error, _("no trace in %s can be read: %s"), experiment->path,
+                lost->detail ? lost->detail : "");
 }
 
 static bool load_all(Experiments *experiments, const ExperimentVector *found, unsigned keep,
                      unsigned optional, GError **error)
 {
-    Load load = {experiments, keep, optional};
-    uint64_t bytes = 0;
-    FOR_EACH (experiment, *found) {
-        FOR_EACH (host, (*experiment)->hosts) {
-            if (!(*experiment)->is_snapshot)
-                vector_push(load.hosts, host);
-            bytes += host->source.bytes;
-        }
-    }
-    vector_sort(load.hosts, compare_sizes); /* A large host that starts last would run alone. */
-    progress_begin(bytes);
-    bool is_loaded =
-        parallel_for(load.hosts.length, experiments->options.jobs, load_host, &load, error);
-    progress_end();
-    vector_free(load.hosts);
+    bool is_loaded = deal_and_load(experiments, found, keep, optional, error);
     for (size_t i = 0; is_loaded && i < found->length; i++) {
         experiment_summarize(found->at[i]);
         is_loaded = check_readable(found->at[i], error);
@@ -203,13 +184,6 @@ static Experiment *copy_sources(const Experiment *original)
     return copy;
 }
 
-static void discard_all(Experiments *experiments, ExperimentVector *found)
-{
-    FOR_EACH (experiment, *found)
-        discard(experiments, *experiment);
-    vector_free(*found);
-}
-
 /* Samples added later must join hosts that are loaded already, so those are then read afresh. */
 static bool must_rejoin(const Experiments *experiments, const ExperimentVector *found)
 {
@@ -244,16 +218,14 @@ bool experiments_open(Experiments *experiments, const char *const *paths, bool r
         replace = true;
     }
     join_samples(&found);
-    if (!load_all(experiments, &found, keep, optional, error)) {
-        discard_all(experiments, &found);
-        return false;
-    }
-    while (replace && experiments->list.length > 0)
-        experiments_drop(experiments, 0);
+    bool is_loaded = load_all(experiments, &found, keep, optional, error);
+    if (!is_loaded || replace)
+        discard_all(experiments, is_loaded ? &experiments->list : &found);
     FOR_EACH (experiment, found)
         vector_push(experiments->list, *experiment);
     vector_free(found);
-    return true;
+    deal_announce(experiments);
+    return is_loaded;
 }
 
 bool experiments_reload(Experiments *experiments, unsigned keep, unsigned optional, GError **error)
@@ -271,6 +243,7 @@ bool experiments_reload(Experiments *experiments, unsigned keep, unsigned option
         }
     }
     discard_all(experiments, &fresh);
+    deal_announce(experiments);
     return is_loaded;
 }
 
@@ -281,6 +254,7 @@ void experiments_map_ranks(Experiments *experiments, GHashTable *ranks)
             host_map_ranks(&host->profile->facts, experiments->ranks, ranks);
     g_clear_pointer(&experiments->ranks, g_hash_table_unref);
     experiments->ranks = ranks;
+    deal_announce(experiments);
 }
 
 unsigned experiments_recorded(const Experiments *experiments)
@@ -340,7 +314,7 @@ bool recorded_check(unsigned recorded, unsigned needed, const char *what, GError
 bool path_names_trace(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return false;
+        return file_is_snapshot(path);
     /* A folder that is written as a path is meant as one, even if it holds no trace. */
     g_auto(TraceHosts) hosts = {0};
     return strchr(path, '/') || trace_find(path, 1, &hosts, NULL);

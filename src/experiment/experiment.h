@@ -7,6 +7,10 @@
 
 #include <stdatomic.h>
 
+typedef struct Transport Transport;
+
+enum { OWN_HOST = 0 };
+
 typedef struct {
     TraceHost source; /* It has no recordings in a snapshot. */
     Profile *profile;
@@ -14,12 +18,14 @@ typedef struct {
     uint32_t number;                      /* From 1, in order of name. */
     uint32_t first_process, first_thread; /* The numbers of its first ones. */
     size_t cached_bytes;
+    unsigned owner; /* OWN_HOST; or the other rank that has it, and then we have only its facts. */
 } Host;
 
 typedef struct {
     char *path, *name;
     VECTOR(Host) hosts;
     bool is_snapshot;
+    unsigned id; /* By which other ranks know it. */
 
     /* Over all hosts. */
     int64_t origin_ns; /* The earliest event or packet. */
@@ -27,6 +33,8 @@ typedef struct {
     uint32_t process_count, thread_count;
     Losses losses;
 } Experiment;
+
+typedef VECTOR(Experiment *) ExperimentVector;
 
 /* How traces are read. Changing any but the first two needs experiments_reload(). */
 typedef struct {
@@ -37,20 +45,24 @@ typedef struct {
     SymbolSources symbols;
 } LoadOptions;
 
+void load_options_clear(LoadOptions *options);
+
 typedef struct {
     LoadOptions options;
     GHashTable *ranks; /* "HOST PID" to rank + 1, or NULL. */
-    VECTOR(Experiment *) list;
+    ExperimentVector list;
     atomic_size_t cached_bytes;
+    const Transport *transport; /* To the other ranks, or NULL; see cluster.h. */
+    unsigned last_id;
 } Experiments;
 
 Experiments *experiments_new(void);
 void experiments_free(Experiments *experiments);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiments, experiments_free)
 
-/* Finds and loads traces, and adds them after the others; with `replace`, instead of them. A trace
- * that holds only samples joins the hosts of the same name and time. On failure nothing changes.
- * `keep` is what queries will need, and `optional` what they may; both are of Keep. */
+/* Loads traces and snapshots, and adds them after the others; with `replace`, instead of them. A
+ * trace that holds only samples joins the hosts of the same name and time. On failure nothing
+ * changes. `keep` is what queries will need, and `optional` what they may; both are of Keep. */
 bool experiments_open(Experiments *experiments, const char *const *paths, bool replace,
                       unsigned keep, unsigned optional, GError **error);
 void experiments_drop(Experiments *experiments, size_t index);
@@ -87,5 +99,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 /* Numbers the loaded hosts and sums up their facts. */
 void experiment_summarize(Experiment *experiment);
 
-/* Whether a word of the command line is a trace, rather than an argument. */
+/* Whether a word of the command line is a trace or a snapshot, rather than an argument. */
 bool path_names_trace(const char *path);

@@ -55,8 +55,21 @@ static void set_cached_bytes(Experiments *experiments, Host *host)
     host->cached_bytes = bytes;
 }
 
+/* Rank 0 reads another rank's host only to stream its records, and cannot keep them all. */
+static void keep_only_facts(Profile *profile)
+{
+    profile_drop_spans(profile, 0);
+    FOR_EACH (cell, profile->cells)
+        measures_clear(&cell->own);
+    vector_free(profile->cells);
+    profile_add_root(profile, NO_INDEX);
+    profile->kept = 0;
+}
+
 void host_release(Experiments *experiments, Host *host)
 {
+    if (host->owner != OWN_HOST && host->profile)
+        keep_only_facts(host->profile);
     set_cached_bytes(experiments, host);
     if (experiments->cached_bytes > experiments->options.cache_bytes && host->profile) {
         profile_drop_spans(host->profile, 0);

@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
     %D%/fold.c \
     %D%/keys.c \
     %D%/keys.h \
+    %D%/messages.c \
+    %D%/messages.h \
     %D%/names.c \
     %D%/names.h \
     %D%/plan.c \
@@ -10,6 +12,7 @@ libcore_a_SOURCES += \
     %D%/query.h \
     %D%/selection.c \
     %D%/selection.h \
+    %D%/tree-sort.c \
     %D%/tree.c \
     %D%/tree.h \
     %D%/views.c \

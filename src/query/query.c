@@ -2,6 +2,7 @@
 
 #include "attribution/gauges.h"
 #include "base/parallel.h"
+#include "query/messages.h"
 #include "query/selection.h"
 
 typedef struct {
@@ -61,8 +62,9 @@ static Tree *combine(Tree *a, Tree *b, Concurrency concurrency)
     return a;
 }
 
-Tree *query_fold_hosts(Experiments *experiments, size_t experiment, const Query *query,
-                       bool (*is_mine)(const Host *host), GError **error)
+/* Returns the unfinished tree of this rank's hosts of one experiment. */
+static Tree *fold_own_hosts(Experiments *experiments, size_t experiment, const Query *query,
+                            GError **error)
 {
     g_autoptr(Plan) plan = plan_new(query, error);
     if (!plan || !plan_check(plan, experiments->list.at[experiment], error))
@@ -72,7 +74,7 @@ Tree *query_fold_hosts(Experiments *experiments, size_t experiment, const Query 
     Run run = {experiments, experiment, plan, .trees = trees};
     uint64_t bytes = 0;
     FOR_EACH (host, experiments->list.at[experiment]->hosts) {
-        if (!is_mine || is_mine(host)) {
+        if (host->owner == OWN_HOST) {
             vector_push(run.hosts, host);
             bytes += plan->keep & ~host->profile->kept ? host->source.bytes : 0;
         }
@@ -87,6 +89,32 @@ Tree *query_fold_hosts(Experiments *experiments, size_t experiment, const Query 
     return !is_folded ? NULL : tree ? g_steal_pointer(&tree) : tree_new();
 }
 
+static void merge_reply(void *tree, GVariant *reply)
+{
+    g_autoptr(Tree) part = tree_unpack(reply);
+    tree_merge(tree, part, SIDE_BY_SIDE);
+}
+
+/* The same with the hosts of the ranks below this one. */
+static Tree *fold_hosts(Experiments *experiments, size_t experiment, const Query *query,
+                        GError **error)
+{
+    GError *failure = NULL;
+    g_autoptr(Tree) tree = fold_own_hosts(experiments, experiment, query, &failure);
+    bool is_folded = cluster_collect(experiments, merge_reply, tree, failure, error);
+    return is_folded && tree_check_size(tree, error) ? g_steal_pointer(&tree) : NULL;
+}
+
+static GVariant *serve_query(Experiments *experiments, GVariant *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func(g_free);
+    Query query = query_unpack(arguments, lists);
+    g_autoptr(Tree) tree = fold_hosts(experiments, (size_t)query.experiment, &query, error);
+    return tree ? tree_pack(tree) : NULL;
+}
+
+const Task query_task = {"query", serve_query};
+
 static bool is_asked(const Query *query, size_t experiment)
 {
     return query->experiment == ALL_EXPERIMENTS || (size_t)query->experiment == experiment;
@@ -98,9 +126,13 @@ Tree *query_run(Experiments *experiments, const Query *query, GError **error)
     for (size_t i = 0; i < experiments->list.length; i++) {
         if (!is_asked(query, i))
             continue;
-        Tree *part = query_fold_hosts(experiments, i, query, NULL, error);
+        if (experiments->transport)
+            cluster_ask(experiments, &query_task, query_pack(query, i));
+        Tree *part = fold_hosts(experiments, i, query, error);
         if (!part)
             return NULL;
+        if (experiments->list.at[i]->hosts.length > 1)
+            tree_sort(part);
         tree = combine(tree, part, ONE_AFTER_ANOTHER);
     }
     if (!tree)

@@ -1,7 +1,7 @@
 /* query.h: a question, as a plain value, and the running of it over all hosts. */
 #pragma once
 #include "base/bounds.h"
-#include "experiment/experiment.h"
+#include "experiment/cluster.h"
 #include "query/names.h"
 #include "query/tree.h"
 
@@ -33,7 +33,7 @@ typedef struct {
 
 enum { ALL_EXPERIMENTS = -1 };
 
-/* It owns none of its strings. Lists are NULL or NULL-terminated. */
+/* It owns none of its strings. Lists are NULL or NULL-terminated. messages.c packs each field. */
 typedef struct {
     int experiment; /* An index, or ALL_EXPERIMENTS for their sum. */
     const char *keys[MAX_GROUPING_KEYS + 1];
@@ -51,10 +51,8 @@ typedef struct {
 /* Returns the finished tree. */
 Tree *query_run(Experiments *experiments, const Query *query, GError **error);
 
-/* Returns the unfinished tree of those hosts of one experiment for which `is_mine` holds, or of all
- * if that is NULL. */
-Tree *query_fold_hosts(Experiments *experiments, size_t experiment, const Query *query,
-                       bool (*is_mine)(const Host *host), GError **error);
+/* The part of query_run() that other ranks do. */
+extern const Task query_task;
 
 /* Returns what hosts must keep (of Keep) to answer it without being read again; 0 if it is faulty.
  */

@@ -63,6 +63,9 @@ bool tree_check_size(const Tree *tree, GError **error);
 /* Adds one unfinished tree to another. The order of merging does not change any value. */
 void tree_merge(Tree *into, const Tree *from, Concurrency concurrency);
 
+/* Puts labels and nodes in order of name, so that no trace of the order of merging is left. */
+void tree_sort(Tree *tree);
+
 /* Sums up the totals. A node that groups others, and is no function, takes them as its own too. */
 void tree_finish(Tree *tree);
 
