@@ -1,7 +1,7 @@
 #include "analysis/metric-table.h"
 
 #include "base/cancel.h"
-#include "query/views.h"
+#include "query/keys.h"
 
 /* Which value a column of the table shows. */
 typedef struct {
@@ -42,15 +42,13 @@ Row row_of_label(const Label *label, uint32_t depth)
 {
     if (!label)
         return (Row){.name = "<Total>"};
-    bool is_neighbour = label->backend && label->key != function_key();
+    bool is_function = label->backend != NULL;
     return (Row){.name = label->text,
-                 .kind = label->backend ? kind_name(label->kind) : NULL,
-                 .backend = label->backend && *label->backend ? label->backend : NULL,
-                 .group = label->backend || label->key == function_key() || is_neighbour
-                              ? NULL
-                              : label->key +
-                                    (g_str_has_prefix(label->key, "host_") ? strlen("host_") : 0),
-                 .relation = is_neighbour ? label->key : NULL,
+                 .kind = is_function ? kind_name(label->kind) : NULL,
+                 .backend = is_function && *label->backend ? label->backend : NULL,
+                 .group = is_function || label->key == function_key() ? NULL
+                                                                      : key_public_name(label->key),
+                 .relation = is_function && label->key != function_key() ? label->key : NULL,
                  .depth = depth};
 }
 

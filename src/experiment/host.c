@@ -42,7 +42,7 @@ Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned
     losses_merge(&profile->facts.losses, &host->source.losses);
     host_map_ranks(&profile->facts, NULL, experiments->ranks);
     energy_attribute(profile, options->energy_model);
-    if (keep & KEEP_ACTIVITY)
+    if ((keep | optional) & KEEP_ACTIVITY && (profile->kept & KEEP_SPANS) == KEEP_SPANS)
         activity_add_totals(profile);
     profile_drop_spans(profile, profile->kept & (keep | optional));
     return profile;

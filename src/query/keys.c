@@ -363,9 +363,7 @@ const char *key_check_grouping(const char *name, const char *const *definitions,
 static bool bind_key(const char *name, ExprName *meaning, void *data, GError **error)
 {
     const char *const *definitions = data;
-    const char *singular = index_table_key(name); /* As er_print's Seconds. */
-    const Key *key = key_named(
-        singular + (singular != name && g_str_has_prefix(singular, "host_") ? strlen("host_") : 0));
+    const Key *key = key_named(key_public_name(index_table_key(name))); /* As er_print's Seconds. */
     meaning->definition = key ? NULL : key_definition(definitions, name);
     if (meaning->definition)
         return true;
@@ -409,4 +407,10 @@ const char *index_table_key(const char *name)
         if (g_ascii_strcasecmp(table->name, name) == 0)
             return table->key;
     return name;
+}
+
+const char *key_public_name(const char *name)
+{
+    const Key *key = g_str_has_prefix(name, "host_") ? key_named(name) : NULL;
+    return key && key->traits & KEY_HIDDEN ? name + strlen("host_") : name;
 }

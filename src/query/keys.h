@@ -72,3 +72,6 @@ extern const IndexTable index_tables[];
 
 /* Returns the key of an index table; for any other name, that name. */
 const char *index_table_key(const char *name);
+
+/* Returns the key that users know for a hidden one, such as device for host_device. */
+const char *key_public_name(const char *name);

@@ -1,15 +1,16 @@
 #include "query/views.h"
 
-void tree_walk(const Tree *tree, NodeVisitor enter, NodeVisitor leave, void *data)
+void tree_walk_below(const Tree *tree, uint32_t top, NodeVisitor enter, NodeVisitor leave,
+                     void *data)
 {
     const Node *nodes = tree->nodes.at;
-    for (uint32_t node = nodes[0].first_child; node != NO_INDEX;) {
+    for (uint32_t node = nodes[top].first_child; node != NO_INDEX;) {
         enter(data, node);
         if (nodes[node].first_child != NO_INDEX) {
             node = nodes[node].first_child;
             continue;
         }
-        for (leave(data, node); nodes[node].next_sibling == NO_INDEX && nodes[node].parent != 0;
+        for (leave(data, node); nodes[node].next_sibling == NO_INDEX && nodes[node].parent != top;
              leave(data, node))
             node = nodes[node].parent;
         node = nodes[node].next_sibling;

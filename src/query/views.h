@@ -18,6 +18,12 @@ Tree *tree_inverted(const Tree *paths, GError **error);
  * With a NULL-terminated `chain` of names, caller first, there are panels only for that chain. */
 Tree *tree_of_panels(const Tree *paths, const char *const *chain);
 
-/* Visits the nodes below the root, parents first, without recursion. */
+/* Visits the nodes below `top`, parents first, without recursion. */
 typedef void (*NodeVisitor)(void *data, uint32_t node);
-void tree_walk(const Tree *tree, NodeVisitor enter, NodeVisitor leave, void *data);
+void tree_walk_below(const Tree *tree, uint32_t top, NodeVisitor enter, NodeVisitor leave,
+                     void *data);
+
+static inline void tree_walk(const Tree *tree, NodeVisitor enter, NodeVisitor leave, void *data)
+{
+    tree_walk_below(tree, 0, enter, leave, data);
+}

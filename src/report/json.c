@@ -167,6 +167,9 @@ void print_json(const Report *report, GString *out)
         if (block->kind == BLOCK_FIELD && block->key) {
             append_key(out, block->key);
             json_append_value(out, block->value);
+        } else if (block->kind == BLOCK_JSON) {
+            append_key(out, block->key);
+            g_string_append(out, block->value.text);
         } else if (block->kind == BLOCK_LIST) {
             append_list(out, block->key, block->list);
         } else if (block->kind == BLOCK_TABLE && block->table->key) {

@@ -94,7 +94,7 @@ char *table_footnote(const Table *table)
 {
     GString *note = g_string_new(NULL);
     FOR_EACH (row, table->rows)
-        if (row->is_uncertain && note->len == 0)
+        if (row->is_uncertain && note->len == 0 && !table->is_compact)
             g_string_append(
                 note,
                 _("~ marks energy that the counters leave uncertain: see the metric energyerr."));
@@ -110,20 +110,9 @@ char *table_footnote(const Table *table)
 
 char *table_full_title(const Table *table)
 {
-    const Report *report = table->report;
-    if (!table->title)
-        return NULL;
-    GString *title = g_string_new(table->title);
-    size_t count = report->experiments ? g_strv_length((char **)report->experiments) : 0;
-    if (g_strcmp0(table->key, "rows") != 0)
-        return g_string_free(title, FALSE);
-    if (count > 1 && table->run_count == 1)
-        g_string_append_printf(title, _(" [sum of %zu experiments]"), count);
-    if (report->selection)
-        g_string_append_printf(title, " [%s]", report->selection);
-    if (report->is_incomplete)
-        g_string_append(title, _(" [incomplete trace]"));
-    return g_string_free(title, FALSE);
+    if (!table->title || g_strcmp0(table->key, "rows") != 0)
+        return g_strdup(table->title);
+    return report_full_title(table->report, table->title, table->run_count > 1);
 }
 
 bool table_is_for_people(const Table *table)

@@ -8,7 +8,7 @@ typedef struct {
     PrintMode mode;
     char delimiter; /* Of PRINT_CSV. */
     size_t width;   /* Of a terminal, to which text is fitted; else 0. */
-    bool has_colour;
+    bool has_colour, is_terminal;
 } PrintStyle;
 
 void report_print(const Report *report, const PrintStyle *style, GString *out);

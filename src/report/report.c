@@ -123,3 +123,29 @@ void table_limit(Table *table, size_t limit)
     table->rows.length = kept;
     table->values.length = kept * table->columns.length * table->run_count;
 }
+
+void report_add_json(Report *report, const char *key, const char *json)
+{
+    vector_push(
+        report->blocks,
+        (Block){.kind = BLOCK_JSON, .key = key, .value = value_text(report_keep(report, json))});
+}
+
+char *report_full_title(const Report *report, const char *title, bool is_compared)
+{
+    GString *full = g_string_new(title);
+    size_t count = report->experiments ? g_strv_length((char **)report->experiments) : 0;
+    if (count > 1 && !is_compared)
+        g_string_append_printf(full, _(" [sum of %zu experiments]"), count);
+    if (report->selection)
+        g_string_append_printf(full, " [%s]", report->selection);
+    if (report->is_incomplete)
+        g_string_append(full, _(" [incomplete trace]"));
+    return g_string_free(full, FALSE);
+}
+
+void report_add_title(Report *report, const char *title)
+{
+    g_autofree char *full = report_full_title(report, title, false);
+    report_add_line(report, TONE_TITLE, "%s", full);
+}

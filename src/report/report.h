@@ -66,6 +66,7 @@ typedef enum {
     BLOCK_FIELD, /* A named value. With no label, only programs see it. */
     BLOCK_LINE,  /* A sentence that only people see. */
     BLOCK_LIST,  /* Texts that only JSON has. */
+    BLOCK_JSON,  /* A value that only JSON has, already written. */
     BLOCK_TABLE,
 } BlockKind;
 
@@ -108,7 +109,13 @@ void report_add_field(Report *report, const char *key, const char *label, Value 
 void report_add_line(Report *report, Tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void report_add_blank_line(Report *report);
 void report_add_list(Report *report, const char *key, const char *const *texts, size_t count);
+void report_add_json(Report *report, const char *key, const char *json);
+/* A title line, with the selection in force. */
+void report_add_title(Report *report, const char *title);
 Table *report_add_table(Report *report, const char *key, const char *title);
+
+/* Returns the title with what narrows the report: the selection, a sum, an incomplete trace. */
+char *report_full_title(const Report *report, const char *title, bool is_compared);
 
 /* Add all columns before any row. */
 void table_add_column(Table *table, Column column);

@@ -148,7 +148,9 @@ static void add_strips(Grid *grid)
             Strip strip = {column,
                            (size_t)(column - table->columns.at),
                            run,
-                           {column->is_per_run && table->runs ? table->runs[run] : NULL,
+                           {column->is_per_run && table->runs
+                                ? report_printf(table->report, "#%zu", run + 1)
+                                : NULL,
                             is_share ? NULL : column->above, is_share ? "%" : column->heading,
                             is_share ? NULL : column->below}};
             for (size_t row = 0; row < table->rows.length; row++)
@@ -356,6 +358,9 @@ static void print_table(Page *page, const Table *table)
     Grid grid = {.page = page, .table = table, .goes_on = goes_on, .stems = stems};
     if (title) {
         print_wrapped(page, title, BOLD);
+        for (size_t run = 0; table->runs && run < table->run_count; run++)
+            print_wrapped(page, report_printf(table->report, "#%zu: %s", run + 1, table->runs[run]),
+                          NULL);
         g_string_append(page->out, table->is_compact ? "" : "\n");
     }
     add_strips(&grid);
