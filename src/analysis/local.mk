@@ -1,18 +1,36 @@
 libcore_a_SOURCES += \
+    %D%/advice-rules.c \
+    %D%/advice.c \
+    %D%/advice.h \
     %D%/aligned.c \
     %D%/aligned.h \
+    %D%/budget.c \
+    %D%/budget.h \
     %D%/calls.c \
     %D%/calls.h \
+    %D%/diff.c \
+    %D%/diff.h \
     %D%/event-fields.c \
     %D%/event-fields.h \
     %D%/events.c \
     %D%/events.h \
+    %D%/evidence.h \
     %D%/flames.c \
     %D%/flames.h \
     %D%/header.c \
     %D%/header.h \
+    %D%/imbalance.c \
+    %D%/imbalance.h \
     %D%/metric-table.c \
     %D%/metric-table.h \
+    %D%/overview-tables.c \
+    %D%/overview-tables.h \
+    %D%/overview.c \
+    %D%/overview.h \
+    %D%/series-report.c \
+    %D%/series-report.h \
+    %D%/series.c \
+    %D%/series.h \
     %D%/tally.c \
     %D%/tally.h \
     %D%/unfinished.c \

@@ -188,7 +188,8 @@ PrintStyle analyzer_print_style(const Analyzer *analyzer)
     const char *no_colour = g_getenv("NO_COLOR");
     return (PrintStyle){
         analyzer->settings.mode, analyzer->settings.delimiter, is_terminal ? size.ws_col : 0,
-        is_terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0};
+        is_terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+        is_terminal};
 }
 
 static bool needs_pager(const Analyzer *analyzer, const GString *text)

@@ -236,7 +236,7 @@ COMMAND(cmd_describe)
 {
     g_autoptr(Report) report = report_new("describe");
     Table *table = report_add_table(report, "rows", _("Names in filters"));
-    bool for_people = analyzer->settings.mode != PRINT_JSON && analyzer->settings.mode != PRINT_CSV;
+    bool for_people = settings_are_for_people(&analyzer->settings);
     table_add_column(table, (Column){"name", _("Name"), UNIT_TEXT, COLUMN_NAME});
     table_add_column(table, (Column){"alias", _("Also"), UNIT_TEXT});
     table_add_column(table, (Column){"groups", _("Key"), UNIT_NONE});

@@ -158,7 +158,7 @@ COMMAND(cmd_metric_list)
     g_auto(Inquiry) inquiry = {0};
     g_autoptr(Report) report = report_new(arguments->command->name);
     SpecContext context = analyzer_spec_context(analyzer);
-    bool is_json = analyzer->settings.mode == PRINT_JSON || analyzer->settings.mode == PRINT_CSV;
+    bool is_json = !settings_are_for_people(&analyzer->settings);
     current_lists(analyzer, arguments->command->variant, &inquiry);
     add_current(report, &inquiry);
     Table *table = report_add_table(report, "rows", _("Available metrics"));

@@ -125,7 +125,7 @@ static void add_all_help(Report *report, bool for_people)
 COMMAND(cmd_help)
 {
     g_autoptr(Report) report = report_new("help");
-    bool for_people = analyzer->settings.mode != PRINT_JSON && analyzer->settings.mode != PRINT_CSV;
+    bool for_people = settings_are_for_people(&analyzer->settings);
     Resolved resolved;
     if (arguments->count == 0) {
         add_all_help(report, for_people);

@@ -111,6 +111,7 @@ static bool check_line(Analyzer *analyzer, const char *const *words, Line *line,
         }
     }
     analyzer->keep = checker->keep;
+    analyzer->optional = checker->optional;
     if (mistake)
         g_propagate_error(error, g_error_new_literal(THAPI_ERROR, ERROR_FAILED, mistake->message));
     return !mistake;
@@ -135,10 +136,10 @@ static bool run_line(Analyzer *analyzer, const Line *line, GError **error)
     bool is_piped = reads_input && !isatty(STDIN_FILENO);
     bool has_shell = reads_input && !is_piped && (line->wants_shell || isatty(STDOUT_FILENO));
     bool shows_overview = !line->has_command && !line->wants_shell;
-    if (has_shell || is_piped)
-        analyzer->optional = has_shell ? KEEP_SPANS | KEEP_HISTOGRAMS : 0;
+    if (has_shell)
+        analyzer->optional |= KEEP_SPANS | KEEP_HISTOGRAMS;
     if (shows_overview && !is_piped)
-        analyzer->keep |= OVERVIEW_KEEP;
+        analyzer->optional |= OVERVIEW_KEEP;
     if (!line->skips_rc)
         script_run_rc_files(analyzer);
     if (!run_steps(analyzer, line, error))

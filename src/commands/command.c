@@ -3,13 +3,16 @@
 #include "base/diagnose.h"
 #include "query/keys.h"
 
-extern const Command summary_commands[], picture_commands[], view_commands[], metric_commands[],
-    filter_commands[], output_commands[], trace_commands[], record_commands[], script_commands[];
+extern const Command summary_commands[], compare_commands[], counter_commands[], picture_commands[],
+    view_commands[], metric_commands[], filter_commands[], output_commands[], trace_commands[],
+    record_commands[], script_commands[];
 
 const CommandGroup command_groups[] = {
     {N_("Summaries"), summary_commands},
     {N_("Tables and trees"), view_commands},
     {N_("Calls and events as recorded"), record_commands},
+    {N_("Comparing runs"), compare_commands},
+    {N_("Counters"), counter_commands},
     {N_("Metrics and sorting"), metric_commands},
     {N_("Filters and names"), filter_commands},
     {N_("Output"), output_commands},
@@ -82,7 +85,7 @@ char *command_synopsis(const Command *command)
 static void predict_needs(Analyzer *analyzer, const Arguments *arguments)
 {
     const Command *command = arguments->command;
-    analyzer->keep |= command->keep;
+    *(command->traits & KEEPS_IF_ROOM ? &analyzer->optional : &analyzer->keep) |= command->keep;
     if (!(command->traits & USES_METRICS))
         return;
     g_auto(Inquiry) inquiry = {0};

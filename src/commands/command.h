@@ -20,7 +20,8 @@ typedef enum {
     USES_METRICS =
         1 << 4, /* What it needs follows from the metrics, the filter and the time range. */
     IS_EVERYDAY = 1 << 5,
-    IS_OPTION = 1 << 6, /* Alone on the command line, it leaves the overview and the shell. */
+    IS_OPTION = 1 << 6,     /* Alone on the command line, it leaves the overview and the shell. */
+    KEEPS_IF_ROOM = 1 << 7, /* It does without its `keep` on a huge host. */
 } CommandTrait;
 
 typedef enum {
@@ -95,7 +96,7 @@ char **analyzer_function_names(Analyzer *analyzer, GError **error);
 bool analyzer_check_function(Analyzer *analyzer, const char *name, GError **error);
 
 /* What the overview keeps. */
-#define OVERVIEW_KEEP (KEEP_PHASES | KEEP_SAMPLES)
+#define OVERVIEW_KEEP KEEP_ACTIVITY
 
 /* Fails unless the text is a condition that the open traces can answer. */
 bool filter_check(const Analyzer *analyzer, const char *filter, GError **error);

@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
     %D%/analyzer.c \
     %D%/analyzer.h \
+    %D%/cmd-compare.c \
+    %D%/cmd-counters.c \
     %D%/cmd-filters.c \
     %D%/cmd-metrics.c \
     %D%/cmd-output.c \

@@ -62,5 +62,11 @@ char *settings_selection(const Settings *settings);
 /* Returns the query of all call paths. It borrows `filter`, and the settings' texts. */
 Query settings_query(const Settings *settings, const char *filter);
 
+/* Whether the print mode is one whose text is translated. */
+static inline bool settings_are_for_people(const Settings *settings)
+{
+    return settings->mode != PRINT_JSON && settings->mode != PRINT_CSV;
+}
+
 /* "host", "process", "thread" or "device". */
 const char *select_key(SelectKind kind);
