@@ -166,6 +166,7 @@ class Endurance(SampleCase):
         self.assertLessEqual(len(times), times[-1] // period_ns + 1, "it made up for lost samples")
 
     def test_memory_is_constant(self) -> None:
+        (self.folder / "start").write_text("1\n")  # Else the driver allocates, looking for it.
         process = self.start_held("job", "-o", "S", "-p", "1ms", TEST_ZE_CARDS="8", TEST_ZE_IDLE="9")
         (stream,) = self.streams()
         with open(stream, "rb") as file:
