@@ -18,3 +18,4 @@ thapi_sample_SOURCES = \
     %D%/writer.c \
     %D%/writer.h
 thapi_sample_LDADD = libcore.a $(GLIB_LIBS) $(LIBINTL) $(DL_LIBS) -lm
+dist_man1_MANS = doc/thapi-sample.1
