@@ -35,7 +35,9 @@ class Cuda(Generated):
         self.events = 0
 
     def context(self, handle: int, device: int) -> None:
-        self.thread.call(CU + "cuCtxCreate_v2", US, {"dev": s32(device)}, CU_OK | {"pctx_val": handle})
+        self.thread.call(
+            CU + "cuCtxCreate_v2", US, {"dev": s32(device)}, CU_OK | {"pctx_val": handle}
+        )
 
     def timed(self, function: str, fields: dict[str, Any]) -> int:
         self.events += 1
@@ -91,7 +93,9 @@ class Cuda(Generated):
         self.timed("cuMemcpyHtoD_v2", {"ByteCount": 4096})
         self.assertEqual(self.table("e+bytes")["total"]["e.bytes"], 4096)
         outstanding = self.reports("-unfinished", self.trace.path)[0]["operations"]
-        self.assertEqual({o["name"] for o in outstanding}, {"never", "not_ready", "cuMemcpyHtoD_v2"})
+        self.assertEqual(
+            {o["name"] for o in outstanding}, {"never", "not_ready", "cuMemcpyHtoD_v2"}
+        )
 
     def test_runtime_calls_nest_and_bytes_count_once(self) -> None:
         runtime, ok = "lttng_ust_cudart:", {"cudaResult": s32(0)}

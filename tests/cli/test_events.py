@@ -22,7 +22,14 @@ class Events(support.TestCase):
         return made.write()
 
     def test_a_line_of_text(self) -> None:
-        fields = {"n": s32(-3), "x": f32(0.1), "s": 'a"\x1b', "v": [1, 2], "t": b"ok\0\0", "b": b"\1\0"}
+        fields = {
+            "n": s32(-3),
+            "x": f32(0.1),
+            "s": 'a"\x1b',
+            "v": [1, 2],
+            "t": b"ok\0\0",
+            "b": b"\1\0",
+        }
         self.assertEqual(
             self.thapi("-events", self.generated(**fields)).out,
             '0.000001500 node0:7/8 app:note n=-3 x=0.1 s="a\\"\\u001b" v=[1,2] t="ok" b=<0100>\n',
@@ -74,10 +81,14 @@ class Events(support.TestCase):
     def test_known_structs_are_decoded(self) -> None:
         for name in ("ze-basic", "ctf2-basic"):
             device = self.events(":device$", trace(name))[0]["fields"]["pDeviceProperties_val"]
-            self.assertEqual((device["timerResolution"], device["kernelTimestampValidBits"]), (80, 32))
+            self.assertEqual(
+                (device["timerResolution"], device["kernelTimestampValidBits"]), (80, 32)
+            )
 
     def test_struct_that_is_too_short_stays_bytes(self) -> None:
-        path = self.generated("lttng_ust_ze_sampling:gpu_energy", pEnergyCounter_val=struct.pack("<I", 1))
+        path = self.generated(
+            "lttng_ust_ze_sampling:gpu_energy", pEnergyCounter_val=struct.pack("<I", 1)
+        )
         self.assertEqual(self.events(path)[0]["fields"], {"pEnergyCounter_val": "<01000000>"})
 
     def test_both_readers_agree(self) -> None:
@@ -91,8 +102,12 @@ class Events(support.TestCase):
 
     def test_text_from_a_trace_stays_text(self) -> None:
         path = self.generated("=app:<b>", text='<b>,"|')
-        table = list(csv.DictReader(io.StringIO(self.thapi("-printmode", "csv", "-events", path).out)))
-        self.assertEqual([(r["name"], r["fields"]) for r in table], [("'=app:<b>", 'text="<b>,\\"|"')])
+        table = list(
+            csv.DictReader(io.StringIO(self.thapi("-printmode", "csv", "-events", path).out))
+        )
+        self.assertEqual(
+            [(r["name"], r["fields"]) for r in table], [("'=app:<b>", 'text="<b>,\\"|"')]
+        )
         for mode in ("html", "markdown"):
             self.assertNotIn("<b>", self.thapi("-printmode", mode, "-events", path).out)
 

@@ -78,7 +78,10 @@ class Interval(support.TestCase):
         self.saved.traffic("MPI_Send", 70, 64, MPI)
         report = self.functions(self.saved.write(), "i.max:e.time:e+bytes")
         self.assertEqual(
-            {name: found for (_, name), found in values(report, "i.max", "e.time", "e.bytes").items()},
+            {
+                name: found
+                for (_, name), found in values(report, "i.max", "e.time", "e.bytes").items()
+            },
             {"a:first": [100, 60, 0], "b:second": [100, 50, 0], "MPI_Send": [50, 50, 64]},
         )
 
@@ -105,7 +108,9 @@ class Interval(support.TestCase):
     def test_energy_that_cannot_be_joined_is_unattributed(self) -> None:
         report = self.sampled(CARD[:9] + b"\x55" + CARD[10:])
         self.assertFalse(row(report, "kernel")["e.energy"])
-        joules = sum(r["e.energy"] for r in report["rows"] if r["name"] in ("<unattributed>", "<card>"))
+        joules = sum(
+            r["e.energy"] for r in report["rows"] if r["name"] in ("<unattributed>", "<card>")
+        )
         self.assertEqual(joules, report["total"]["e.energy"])
 
     def test_samples_are_counters(self) -> None:

@@ -19,7 +19,9 @@ DIFFERENCES = {
     "cuda-library": {"device": ["", "gather", "scatter"]},
     "hip": {"traffic": ["hipMemcpy", "hipMemcpyAsync"]},
     "itt": {"host": ["app:output", "app:output {cells=256, 3}", "converged"]},
-    "mpi": {"traffic": [f"MPI_{n}" for n in "Allgather Alltoall Put Reduce Send Sendrecv Ssend".split()]},
+    "mpi": {
+        "traffic": [f"MPI_{n}" for n in "Allgather Alltoall Put Reduce Send Sendrecv Ssend".split()]
+    },
     "omp-full": {
         "host": ["ompt_callback_implicit_task", SYNC + "taskwait"]
         + [f"{SYNC}barrier_{kind}" for kind in ("explicit", "implementation")]
@@ -27,7 +29,9 @@ DIFFERENCES = {
     },
     "ze-drift": {"device": ["dgemm"]},
     "ze-habits": {"device": [REGION], "traffic": [REGION]},
-    "ze-no-profile": {"traffic": ["zeCommandListAppendMemoryCopy", "zeCommandListAppendMemoryFill"]},
+    "ze-no-profile": {
+        "traffic": ["zeCommandListAppendMemoryCopy", "zeCommandListAppendMemoryFill"]
+    },
 }
 
 
@@ -46,7 +50,9 @@ def of_iprof(name: str) -> dict[Key, Figures]:
 
 def without_long_names(tally: dict[Key, Figures]) -> dict[Key, Figures]:
     """iprof leaves very long names mangled."""
-    return {(s, level, "long" if len(name) > 1000 else name): f for (s, level, name), f in tally.items()}
+    return {
+        (s, level, "long" if len(name) > 1000 else name): f for (s, level, name), f in tally.items()
+    }
 
 
 class TallyCase(support.TestCase):
@@ -70,7 +76,11 @@ class Agreement(TallyCase):
                         if figures[0] == figures[1]:  # All failed, so there is no min or max.
                             theirs[key] = (*figures[:3], None, None)
                     ours, theirs = without_long_names(ours), without_long_names(theirs)
-                    differing = {(key[0], key[2]) for key in ours | theirs if ours.get(key) != theirs.get(key)}
+                    differing = {
+                        (key[0], key[2])
+                        for key in ours | theirs
+                        if ours.get(key) != theirs.get(key)
+                    }
                     listed = DIFFERENCES.get(name, {})
                     self.assertEqual(differing, {(s, n) for s in listed for n in listed[s]})
 
@@ -93,13 +103,17 @@ class Differences(TallyCase):
 
     def test_itt_metadata_and_marks(self) -> None:
         ours, theirs = self.tally(trace("itt")), of_iprof("itt")
-        self.assertEqual(ours["host", 5, "app:output"], theirs["host", 5, "app:output {cells=256, 3}"])
+        self.assertEqual(
+            ours["host", 5, "app:output"], theirs["host", 5, "app:output {cells=256, 3}"]
+        )
         self.assertEqual(ours["host", 5, "converged"], (1, 0, 0, 0, 0))
 
     def test_library_kernels_make_up_the_nameless_row(self) -> None:
         ours = self.tally(trace("cuda-library"))
         named = [ours["device", None, name] for name in ("gather", "scatter")]
-        self.assertEqual(tuple(map(sum, zip(*named)))[:3], of_iprof("cuda-library")["device", None, ""][:3])
+        self.assertEqual(
+            tuple(map(sum, zip(*named)))[:3], of_iprof("cuda-library")["device", None, ""][:3]
+        )
 
     def test_operation_across_a_wrap_is_a_tick_longer(self) -> None:
         results = [event["fields"] for event in self.events("profiling_results", "ze-drift")]
@@ -116,13 +130,19 @@ class Differences(TallyCase):
         ours = self.tally(trace("ze-habits"))
         ran = [each for each in support.truth("ze-habits") if "Region" in each["name"]]
         self.assertEqual(ours["device", None, REGION][0], sum(int(each["count"]) for each in ran))
-        self.assertNear(ours["device", None, REGION][2], sum(int(each["busy_ns"]) for each in ran), 0.01)
-        regions = [e["fields"]["dstRegion_val"] for e in self.events("CopyRegion_entry", "ze-habits")]
+        self.assertNear(
+            ours["device", None, REGION][2], sum(int(each["busy_ns"]) for each in ran), 0.01
+        )
+        regions = [
+            e["fields"]["dstRegion_val"] for e in self.events("CopyRegion_entry", "ze-habits")
+        ]
         moved = sum(r["width"] * r["height"] * max(r["depth"], 1) for r in regions)
         self.assertEqual(ours["traffic", 1, REGION][2], moved)
 
     def test_copies_that_were_not_timed_or_that_iprof_ignores(self) -> None:
-        cases = [("ze-no-profile", f"zeCommandListAppendMemory{n}", "size") for n in ("Copy", "Fill")]
+        cases = [
+            ("ze-no-profile", f"zeCommandListAppendMemory{n}", "size") for n in ("Copy", "Fill")
+        ]
         cases += [("hip", name, "sizeBytes") for name in ("hipMemcpy", "hipMemcpyAsync")]
         for name, function, field in cases:
             sizes = [event["fields"][field] for event in self.events(f":{function}_entry", name)]
@@ -132,7 +152,11 @@ class Differences(TallyCase):
             )
 
     def test_mpi_messages(self) -> None:
-        sizes = {name: figures[2] for (s, _, name), figures in self.tally(trace("mpi")).items() if s == "traffic"}
+        sizes = {
+            name: figures[2]
+            for (s, _, name), figures in self.tally(trace("mpi")).items()
+            if s == "traffic"
+        }
         expected = {
             "MPI_Allgather": 2 * 8 * 4,  # On each of two ranks, 8 floats.
             "MPI_Put": 2 * 32 * 8,
@@ -141,7 +165,9 @@ class Differences(TallyCase):
         }
         for function in ("MPI_Alltoall", "MPI_Sendrecv"):
             entries = [event["fields"] for event in self.events(f"{function}_entry", "mpi")]
-            expected[function] = sum(e["sendcount"] * (int(e["sendtype"], 16) >> 8 & 255) for e in entries)
+            expected[function] = sum(
+                e["sendcount"] * (int(e["sendtype"], 16) >> 8 & 255) for e in entries
+            )
         (send,) = self.events("MPI_Ssend_entry", "mpi")
         (derived,) = (e for e in self.events("property", "mpi") if e["pid"] == send["pid"])
         expected["MPI_Ssend"] = send["fields"]["count"] * derived["fields"]["size"]
@@ -174,7 +200,10 @@ class Presentation(TallyCase):
         self.assertRegex(title, "mpi, ze|ze, mpi")
 
     def test_limit_applies_to_each_table(self) -> None:
-        self.assertEqual([key[0] for key in self.tally("-limit", 1, trace("cuda"))], ["host", "device", "traffic"])
+        self.assertEqual(
+            [key[0] for key in self.tally("-limit", 1, trace("cuda"))],
+            ["host", "device", "traffic"],
+        )
 
     def test_every_print_mode(self) -> None:
         for mode in ("text", "markdown", "html"):

@@ -35,14 +35,18 @@ class Unfinished(support.TestCase):
 
     def test_like_stacks_merge_and_the_odd_one_comes_first(self) -> None:
         odd, rest = self.report("-unfinished", self.hung_job("MPI_Recv"))["rows"]
-        self.assertEqual((odd["stack"], odd["where"], odd["time"]), ("MPI_Recv", "rank 5 thread 105", 85 * MS))
+        self.assertEqual(
+            (odd["stack"], odd["where"], odd["time"]), ("MPI_Recv", "rank 5 thread 105", 85 * MS)
+        )
         self.assertEqual((rest["stack"], rest["count"], rest["time"]), ("MPI_Barrier", 7, 90 * MS))
 
     def test_process_in_no_call_is_the_odd_one(self) -> None:
         self.assertEqual(self.stacks(self.hung_job(None)), [("<untraced>", 1), ("MPI_Barrier", 7)])
 
     def test_filter_applies(self) -> None:
-        self.assertEqual(self.stacks("-filters", "host == 1", self.hung_job(None)), [("MPI_Barrier", 4)])
+        self.assertEqual(
+            self.stacks("-filters", "host == 1", self.hung_job(None)), [("MPI_Barrier", 4)]
+        )
 
     def test_phase_that_ended_is_not_on_the_stack(self) -> None:
         made = Trace(self.folder / "run")
@@ -67,11 +71,16 @@ class Unfinished(support.TestCase):
 
     def test_healthy_run(self) -> None:
         self.assertEqual(self.stacks(trace("ze-basic")), [])
-        self.assertEqual(self.thapi("-unfinished", trace("ze-basic")).out, "No call was open when the trace ended.\n")
+        self.assertEqual(
+            self.thapi("-unfinished", trace("ze-basic")).out,
+            "No call was open when the trace ended.\n",
+        )
 
     def test_every_print_mode(self) -> None:
         for mode in ("text", "csv", "markdown", "html"):
-            self.assertIn("relax", self.thapi("-printmode", mode, "-unfinished", trace("ze-killed")).out)
+            self.assertIn(
+                "relax", self.thapi("-printmode", mode, "-unfinished", trace("ze-killed")).out
+            )
 
     def test_overview_leads_with_it(self) -> None:
         first_lines = "\n".join(self.thapi("-overview", trace("ze-killed")).out.splitlines()[:8])
