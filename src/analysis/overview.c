@@ -2,6 +2,7 @@
 
 #include "analysis/advice.h"
 #include "analysis/overview-tables.h"
+#include "analysis/unfinished.h"
 #include "base/escape.h"
 #include "metrics/metric.h"
 
@@ -302,6 +303,8 @@ bool overview_fill(Report *report, Experiments *experiments, const Query *query,
         (has_findings && !advice_find(experiments, query, recorded, &findings, error)))
         return false;
     report->most_width = WIDTH;
+    if (!unfinished_add_finding(report, experiments, query, error))
+        return false;
     add_warnings(&overview);
     add_title(&overview);
     add_totals(&overview);

@@ -1,8 +1,10 @@
 #include "analysis/unfinished.h"
 
+#include "base/escape.h"
+
 #define PATH_SEPARATOR " > "
 
-enum { MEMBERS_SHOWN = 3, FRAMES_IN_FINDING = 3 };
+enum { MEMBERS_SHOWN = 3, NAME_WIDTH = 44 };
 
 /* The threads that ended in one stack, or the operations of one name and launcher. */
 typedef struct {
@@ -286,13 +288,24 @@ bool unfinished_fill(Report *report, Experiments *experiments, const Query *quer
     return true;
 }
 
-/* Returns the end of a path, which tells the most. */
+static const char *shortened(Report *report, const char *name)
+{
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
+    escape_terminal(escaped, name);
+    text_append_shortened(text, escaped->str, NAME_WIDTH);
+    return report_take(report, g_string_free(text, FALSE));
+}
+
+/* Returns as much of the end of a path as fits a line, since the end tells the most. */
 static const char *last_frames(Report *report, const char *path)
 {
-    const char *start = path + strlen(path);
-    for (int i = 0; i < FRAMES_IN_FINDING && start; i++)
-        start = g_strrstr_len(path, start - path, PATH_SEPARATOR);
-    return start ? report_printf(report, "...%s", start) : path;
+    const char *start = path;
+    const char *end = path + strlen(path);
+    for (const char *next; end - start > NAME_WIDTH && (next = strstr(start, PATH_SEPARATOR));)
+        start = next + strlen(PATH_SEPARATOR);
+    return report_printf(report, "%s%s", start > path ? "..." PATH_SEPARATOR : "",
+                         shortened(report, start));
 }
 
 static void add_stack_line(Report *report, const Group *stack)
@@ -338,6 +351,6 @@ bool unfinished_add_finding(Report *report, Experiments *experiments, const Quer
                                  "  %s device operations gave no result, most often %s",
                                  outstanding),
                         quantity_text((double)outstanding, UNIT_COUNT).text,
-                        findings.operations.list.at[0].leaf->text);
+                        shortened(report, findings.operations.list.at[0].leaf->text));
     return true;
 }

@@ -126,7 +126,7 @@ class Interval(support.TestCase):
         self.saved.call("MPI_Init", 0, S, MPI)
         for ts, value in ((100 * MS, 7), (500 * MS, 10)):
             self.saved.sample("nic", ts, interface_name="cxi0", counter="nacks", value=value)
-        (series,) = self.report("-series", "cxi", self.saved.write())["series"]
+        (series,) = self.report("-series", "cxi:counter=nacks", self.saved.write())["series"]
         self.assertEqual(series["points"], [[0, 100 * MS, 7], [100 * MS, 500 * MS, 3]])
 
 

@@ -86,3 +86,15 @@ class Unfinished(support.TestCase):
         first_lines = "\n".join(self.thapi("-overview", trace("ze-killed")).out.splitlines()[:8])
         self.assertIn("app:run > zeEventHostSynchronize", first_lines)
         self.assertIn("relax", first_lines)
+
+    def test_overview_keeps_its_size_under_a_long_stack(self) -> None:
+        made = Trace(self.folder / "run")
+        thread = made.host().thread()
+        for level in range(20):
+            thread.begin_phase(f"app:{level}" + "x" * 200)
+        thread.emit("lttng_ust_mpi:MPI_Wait_entry")
+        thread.wait(MS)
+        lines = self.thapi("-overview", made.write()).out.splitlines()
+        self.assertIn("MPI_Wait", lines[1])
+        self.assertLessEqual(len(lines), 40)
+        self.assertLessEqual(max(map(len, lines)), 100)
