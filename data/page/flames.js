@@ -5,7 +5,12 @@
   const status = document.getElementById("flame-status");
   if (!search) return;
   const hint = status.textContent;
-  const LEAST_LABEL_PIXELS = 28;
+  const LETTER_PIXELS = 6.8;
+
+  function shortened(label, pixels) {
+    const room = Math.floor((pixels - 8) / LETTER_PIXELS);
+    return label.length <= room ? label : room < 4 ? "" : `${label.slice(0, room - 1)}…`;
+  }
 
   // Frames are in the order of a walk, parents first, and lie lower the deeper they are.
   function readFrames(graph) {
@@ -15,6 +20,8 @@
       const [left, y, width] = ["x", "y", "width"].map((key) => parseFloat(element.getAttribute(key)));
       while (open.length && open[open.length - 1].y >= y) open.pop();
       const frame = { element, name, values, left, y, width, parent: open[open.length - 1], children: [] };
+      frame.text = element.querySelector("text");
+      frame.label = frame.text.textContent;
       frame.parent?.children.push(frame);
       open.push(frame);
       return frame;
@@ -42,7 +49,8 @@
     let summary = hint;
 
     function draw() {
-      const pixels = graph.getBoundingClientRect().width;
+      if (graph.closest("[hidden]")) return;
+      const pixels = graph.width.baseVal.value;
       const above = new Set();
       const inside = new Set([zoomed]);
       for (let frame = zoomed.parent; frame; frame = frame.parent) above.add(frame);
@@ -55,7 +63,7 @@
         frame.element.setAttribute("width", `${width * 100}%`);
         frame.element.classList.toggle("above", isAbove);
         frame.element.classList.toggle("outside", !isAbove && !inside.has(frame));
-        frame.element.classList.toggle("narrow", width * pixels < LEAST_LABEL_PIXELS);
+        frame.text.textContent = shortened(frame.label, width * pixels);
       }
     }
 

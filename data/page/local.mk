@@ -2,7 +2,11 @@
 page_files = \
     %D%/colours.css \
     %D%/flames.css \
-    %D%/flames.js
+    %D%/flames.js \
+    %D%/report.css \
+    %D%/report.html \
+    %D%/tables.js \
+    %D%/timeline.js
 
 EXTRA_DIST += $(page_files)
 nodist_libcore_a_SOURCES += %D%/files.c

@@ -33,5 +33,7 @@ libcore_a_SOURCES += \
     %D%/series.h \
     %D%/tally.c \
     %D%/tally.h \
+    %D%/timeline.c \
+    %D%/timeline.h \
     %D%/unfinished.c \
     %D%/unfinished.h

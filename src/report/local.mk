@@ -8,6 +8,10 @@ libcore_a_SOURCES += \
     %D%/flame-graph.h \
     %D%/json.c \
     %D%/markup.c \
+    %D%/page-tables.c \
+    %D%/page-timeline.c \
+    %D%/page.c \
+    %D%/page.h \
     %D%/perfetto.c \
     %D%/perfetto.h \
     %D%/picture.c \
