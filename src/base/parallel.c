@@ -93,7 +93,7 @@ void progress_advance(uint64_t bytes)
     const int width = sizeof full - 1;
     if (progress.total_bytes == 0)
         return;
-    uint64_t done = progress.done_bytes += bytes;
+    uint64_t done = atomic_fetch_add(&progress.done_bytes, bytes) + bytes;
     int64_t now = g_get_monotonic_time();
     int64_t due = progress.next_draw_us;
     if (now < due ||
