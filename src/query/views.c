@@ -66,8 +66,10 @@ static uint32_t neighbour(Flattening *flattening, uint32_t occurrence, const cha
             ? (Label){.text = "<Total>", .kind = KIND_OTHER, .backend = g_intern_static_string("")}
             : *tree_label_of(flattening->paths, node);
     label.key = g_intern_static_string(key);
-    return tree_child(flattening->view, panel_of(flattening, occurrence),
-                      tree_label(flattening->view, &label));
+    Tree *view = flattening->view;
+    uint32_t added = tree_child(view, panel_of(flattening, occurrence), tree_label(view, &label));
+    view->nodes.at[added].self.recorded |= flattening->paths->nodes.at[occurrence].self.recorded;
+    return added;
 }
 
 static Measures *total_of(const Flattening *flattening, uint32_t view_node)
