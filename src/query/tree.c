@@ -99,7 +99,9 @@ void tree_finish(Tree *tree)
             measures_add(&tree->nodes.at[node->parent].total, &node->total, false);
             histogram_merge(&below[node->parent], below[i]);
         }
-        if (i == 0 || tree_label_of(tree, (uint32_t)i)->key != function_key()) {
+        if (i == 0 || tree_label_of(tree, (uint32_t)i)->key != function_key() ||
+            (node->first_child != NO_INDEX &&
+             tree_label_of(tree, node->first_child)->key != function_key())) {
             memcpy(node->self.of, node->total.of, NODE_CAPACITY_NS * sizeof node->self.of[0]);
             g_free(node->self.durations);
             node->self.durations = g_steal_pointer(&below[i]);

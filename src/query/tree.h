@@ -66,7 +66,7 @@ void tree_merge(Tree *into, const Tree *from, Concurrency concurrency);
 /* Puts labels and nodes in order of name, so that no trace of the order of merging is left. */
 void tree_sort(Tree *tree);
 
-/* Sums up the totals. A node that groups others, and is no function, takes them as its own too. */
+/* Sums up the totals. A node that groups others, and is no caller, takes them as its own too. */
 void tree_finish(Tree *tree);
 
 /* Orders labels as rows are ordered by name. */
