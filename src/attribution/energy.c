@@ -111,6 +111,7 @@ void energy_attribute(Profile *profile, EnergyModel model)
     attribute_gpus(profile, model);
     g_auto(Gauges) gauges = {0};
     gauges_init(&gauges, facts);
+    gauges_add_clocks(&gauges, profile);
     FOR_EACH (span, profile->operations) {
         Cell *cell = &profile->cells.at[span->cell];
         gauges_measure(&gauges, cell->place, span->start_ns, span->end_ns, &cell->own);

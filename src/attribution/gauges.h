@@ -19,6 +19,8 @@ typedef struct {
 } Gauges;
 
 void gauges_init(Gauges *gauges, const HostFacts *facts);
+/* Makes gauges_measure() count cycles too. Needs the operations. */
+void gauges_add_clocks(Gauges *gauges, const Profile *profile);
 void gauges_clear(Gauges *gauges);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gauges, gauges_clear)
 

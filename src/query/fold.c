@@ -128,7 +128,8 @@ static ALWAYS_INLINE bool fold_frame(Fold *fold, const Span *span)
     bool begins_within = selection_has_instant(selection, span->start_ns, &fold->hint);
     Slice slice = {.to_ns = span->start_ns, .hint = fold->hint};
     bool overlaps = selection_next_slice(selection, &slice, span->end_ns);
-    if ((!begins_within && !overlaps) || !selection_keeps(selection, span, true))
+    /* A call that goes on under a shortened path for no time adds no row. */
+    if ((!overlaps && !(begins_within && span->counts)) || !selection_keeps(selection, span, true))
         return false;
     bool is_whole = begins_within && slice.to_ns == span->end_ns && !fold->activity;
     if (begins_within) {
@@ -297,6 +298,7 @@ bool fold_records(Selection *selection, GError **error)
     fold.activity = activity;
     fold.is_cut = is_cut;
     gauges_init(&fold.gauges, facts);
+    gauges_add_clocks(&fold.gauges, fold.profile);
     bool is_folded = fold_spans(&fold, error);
     gauges_clear(&fold.gauges);
     for (size_t i = 0; i < facts->places.length; i++)
