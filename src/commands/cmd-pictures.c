@@ -232,7 +232,7 @@ const Command picture_commands[] = {
                    "the change.")},
     {"export", "perfetto|spans|folded FILE",
      N_("Write a timeline for Perfetto, a CSV row per call, or folded stacks"), cmd_export, 2, 2,
-     PICTURE, KEEP_SPANS, COMPLETE_PATH, export_formats,
+     PICTURE | KEEPS_IF_ROOM, KEEP_SPANS, COMPLETE_PATH, export_formats,
      .details = N_("All follow the filter and the time range. Folded stacks are of the sort "
                    "metric. The file '-' is standard output.")},
     {0},
