@@ -1,6 +1,7 @@
 #include "experiment/host.h"
 
 #include "attribution/activity.h"
+#include "attribution/phase-walls.h"
 
 /* Returns NO_RANK if the table lacks the process. */
 static int64_t mapped_rank(GHashTable *ranks, const HostFacts *facts, const Process *process)
@@ -19,11 +20,30 @@ void host_map_ranks(HostFacts *facts, GHashTable *old_ranks, GHashTable *ranks)
             process->rank = mapped_rank(ranks, facts, process);
 }
 
-static unsigned with_prerequisites(unsigned keep)
+/* Totals that passes work out from spans, and that outlast them. */
+enum { DERIVED = KEEP_ACTIVITY | KEEP_WALLS };
+
+/* Returns what must be read for `keep`. */
+static unsigned sources_of(unsigned keep)
 {
     if (keep & KEEP_ACTIVITY)
         keep |= KEEP_SPANS;
-    return keep & KEEP_FRAMES ? keep | KEEP_PHASES : keep;
+    if (keep & KEEP_WALLS)
+        keep |= KEEP_PHASES | KEEP_SAMPLES;
+    return (keep & KEEP_FRAMES ? keep | KEEP_PHASES : keep) & ~(unsigned)DERIVED;
+}
+
+static bool has_sources(const Profile *profile, unsigned keep)
+{
+    return (sources_of(keep) & ~profile->kept) == 0;
+}
+
+static void derive(Profile *profile, unsigned keep)
+{
+    if (keep & KEEP_ACTIVITY && has_sources(profile, KEEP_ACTIVITY))
+        activity_add_totals(profile);
+    if (keep & KEEP_WALLS && has_sources(profile, KEEP_WALLS))
+        phase_walls_measure(profile);
 }
 
 Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned optional,
@@ -31,9 +51,10 @@ Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned
 {
     const LoadOptions *options = &experiments->options;
     size_t room = options->cache_bytes - MIN(options->cache_bytes, experiments->cached_bytes);
-    keep = with_prerequisites(keep);
-    optional = room > 0 ? with_prerequisites(optional) : optional & KEEP_HISTOGRAMS;
-    const LoaderOptions reading = {options->reader, keep, optional, room, &options->symbols};
+    if (room == 0)
+        optional &= KEEP_HISTOGRAMS;
+    const LoaderOptions reading = {options->reader, sources_of(keep), sources_of(optional), room,
+                                   &options->symbols};
     Profile *profile =
         loader_load(host->source.name, host->source.recordings.at, host->source.recordings.length,
                     &reading, &host->hindsight, error);
@@ -42,9 +63,10 @@ Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned
     losses_merge(&profile->facts.losses, &host->source.losses);
     host_map_ranks(&profile->facts, NULL, experiments->ranks);
     energy_attribute(profile, options->energy_model);
-    if ((keep | optional) & KEEP_ACTIVITY && (profile->kept & KEEP_SPANS) == KEEP_SPANS)
-        activity_add_totals(profile);
-    profile_drop_spans(profile, profile->kept & (keep | optional));
+    derive(profile, keep | optional);
+    /* Who asks for idle time mostly goes on to the spans; a snapshot needs none. */
+    unsigned wanted = keep & KEEP_WALLS ? keep & ~(unsigned)DERIVED : keep;
+    profile_drop_spans(profile, profile->kept & sources_of(wanted | optional));
     return profile;
 }
 
@@ -89,10 +111,10 @@ Profile *host_acquire(Experiments *experiments, Host *host, unsigned keep, GErro
     Profile *profile = host->profile;
     if (host_facts(host)->form == FORM_AGGREG) /* It has no times, and so nothing more to give. */
         return profile;
-    unsigned lacking = (keep & KEEP_FRAMES ? keep | KEEP_PHASES : keep) & ~profile->kept;
-    if (lacking == KEEP_ACTIVITY && (profile->kept & KEEP_SPANS) == KEEP_SPANS) {
-        activity_add_totals(profile);
-    } else if (lacking && host->source.recordings.length > 0) {
+    unsigned lacking = keep & ~profile->kept;
+    if (has_sources(profile, lacking)) {
+        derive(profile, lacking);
+    } else if (host->source.recordings.length > 0) {
         profile = host_load(experiments, host, keep | (profile->kept & KEEP_HISTOGRAMS),
                             profile->kept, error);
         if (!profile)

@@ -1,5 +1,4 @@
-/* pack-profile.c: the totals of a host as GVariant, with the walls that its spans give. */
-#include "attribution/gauges.h"
+/* pack-profile.c: the totals of a host as GVariant. */
 #include "base/bounds.h"
 #include "experiment/pack.h"
 
@@ -35,72 +34,13 @@ typedef struct {
     int64_t wall_ns[WALL_VIEW_COUNT], wall_uj[WALL_VIEW_COUNT];
 } PackedWall;
 
-typedef VECTOR(PackedWall) PackedWalls;
-
-static bool is_phase(const Profile *profile, uint32_t cell)
-{
-    return profile_function_of(profile, cell)->role == ROLE_PHASE;
-}
-
-/* Returns for each cell the first one that is the same row in that view, whatever its thread. */
-static uint32_t *group_cells(const Profile *profile, WallView view)
-{
-    uint32_t *groups = g_new0(uint32_t, profile->cells.length);
-    g_auto(IdMap) index = {0};
-    for (uint32_t i = 0; i < profile->cells.length; i++) {
-        const Cell *cell = &profile->cells.at[i];
-        if (cell->parent == NO_INDEX)
-            continue;
-        groups[i] = view == WALL_BY_FUNCTION ? 0 : groups[cell->parent];
-        if (view != WALL_BY_PATH && !is_phase(profile, i))
-            continue;
-        uint64_t key = id_pair(groups[i], cell->function);
-        if (id_map_get(&index, key) == NO_INDEX)
-            id_map_set(&index, key, i);
-        groups[i] = id_map_get(&index, key);
-    }
-    return groups;
-}
-
-static void measure_walls(const Profile *profile, Gauges *gauges, WallView view, PackedWalls *walls)
-{
-    g_autofree uint32_t *groups = group_cells(profile, view);
-    g_autofree Ramp *open = g_new0(Ramp, profile->cells.length);
-    g_autofree const PackedWall **measured = g_new0(const PackedWall *, profile->cells.length);
-    FOR_EACH (span, profile->frames)
-        if (is_phase(profile, span->cell))
-            ramp_unite(&open[groups[span->cell]], span->start_ns, span->end_ns);
-    FOR_EACH (wall, *walls) {
-        uint32_t group = groups[wall->cell];
-        FOR_EACH (stretch, open[group]) {
-            wall->wall_ns[view] += stretch->end_ns - stretch->start_ns;
-            wall->wall_uj[view] += gauges_energy(gauges, stretch->start_ns, stretch->end_ns);
-        }
-        vector_free(open[group]);
-        if (measured[group]) {
-            wall->wall_ns[view] = measured[group]->wall_ns[view];
-            wall->wall_uj[view] = measured[group]->wall_uj[view];
-        }
-        measured[group] = wall;
-    }
-}
-
 static GVariant *pack_walls(const Profile *profile)
 {
-    PackedWalls walls = {0};
+    VECTOR(PackedWall) walls = {0};
     FOR_EACH (saved, profile->saved_walls) {
         PackedWall *wall = vector_push(walls, (PackedWall){saved->cell});
         memcpy(wall->wall_ns, saved->wall_ns, sizeof wall->wall_ns);
         memcpy(wall->wall_uj, saved->wall_uj, sizeof wall->wall_uj);
-    }
-    if (profile->facts.recorded & RECORDED_SPANS) {
-        g_auto(Gauges) gauges = {0};
-        gauges_init(&gauges, &profile->facts);
-        for (uint32_t cell = 0; cell < profile->cells.length; cell++)
-            if (is_phase(profile, cell))
-                vector_push(walls, (PackedWall){cell});
-        for (WallView view = 0; walls.length > 0 && view < WALL_VIEW_COUNT; view++)
-            measure_walls(profile, &gauges, view, &walls);
     }
     return pack_vector("a(txxxxxx)", walls);
 }
@@ -189,7 +129,7 @@ static bool unpack_walls(GVariant *packed, Profile *profile, GError **error)
     gsize count = 0;
     const PackedWall *walls = g_variant_get_fixed_array(packed, &count, sizeof *walls);
     for (size_t i = 0; i < count; i++) {
-        if (walls[i].cell >= profile->cells.length || !is_phase(profile, (uint32_t)walls[i].cell))
+        if (walls[i].cell >= profile->cells.length)
             return unpack_fail("walls", error);
         SavedWall *saved = vector_push(profile->saved_walls, (SavedWall){(uint32_t)walls[i].cell});
         memcpy(saved->wall_ns, walls[i].wall_ns, sizeof saved->wall_ns);
@@ -213,6 +153,6 @@ Profile *profile_unpack(GVariant *packed, size_t *room, GError **error)
         !unpack_walls(walls, profile, error))
         return NULL;
     profile->facts.recorded &= ~(unsigned)RECORDED_SPANS;
-    profile->kept = KEEP_SNAPSHOT & ~KEEP_SPANS;
+    profile->kept = KEEP_SNAPSHOT;
     return g_steal_pointer(&profile);
 }

@@ -54,6 +54,6 @@ Profile *facts_unpack(GVariant *packed, GError **error);
 #define PROFILE_TYPE "(" FACTS_TYPE "a(ayayss)a(uuuui)" MEASURES_TYPE "a(txxxxxx))"
 
 /* The profile must have KEEP_SNAPSHOT, unless it has nothing more to give. */
-#define KEEP_SNAPSHOT (KEEP_SPANS | KEEP_ACTIVITY | KEEP_HISTOGRAMS)
+#define KEEP_SNAPSHOT (KEEP_HISTOGRAMS | KEEP_ACTIVITY | KEEP_WALLS)
 GVariant *profile_pack(const Profile *profile);
 Profile *profile_unpack(GVariant *packed, size_t *room, GError **error);

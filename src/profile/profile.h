@@ -97,6 +97,7 @@ typedef enum {
     KEEP_SAMPLES = 1 << 3,    /* The windows of counters. */
     KEEP_HISTOGRAMS = 1 << 4,
     KEEP_ACTIVITY = 1 << 5, /* The totals of attribution/activity.h. */
+    KEEP_WALLS = 1 << 6,    /* `saved_walls`. */
     KEEP_SPANS = KEEP_PHASES | KEEP_FRAMES | KEEP_OPERATIONS | KEEP_SAMPLES,
 } Keep;
 

@@ -10,6 +10,7 @@ libcore_a_SOURCES += \
     %D%/plan.h \
     %D%/query.c \
     %D%/query.h \
+    %D%/saved-walls.c \
     %D%/selection.c \
     %D%/selection.h \
     %D%/tree-sort.c \

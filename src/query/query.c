@@ -137,6 +137,8 @@ Tree *query_run(Experiments *experiments, const Query *query, GError **error)
     }
     if (!tree)
         tree = tree_new();
+    if (query->wants & (WANT_WALL | WANT_PHASE_WALL))
+        tree_forget_unknown_walls(tree);
     tree_finish(tree);
     return g_steal_pointer(&tree);
 }

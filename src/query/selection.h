@@ -131,4 +131,8 @@ static ALWAYS_INLINE bool selection_has_instant(const Selection *selection, int6
 /* The passes that fill the tree. */
 bool fold_records(Selection *selection, GError **error);
 void fold_walls(Selection *selection);
+void fold_saved_walls(Selection *selection);
 void fold_capacities(Selection *selection);
+
+/* Once all hosts are merged, clears the walls that some host of a snapshot could not give. */
+void tree_forget_unknown_walls(Tree *tree);

@@ -75,27 +75,6 @@ static void add_spans(Walls *walls, const Spans *spans, bool is_frame, bool only
     walls->unions.length = 0;
 }
 
-/* A snapshot knows the wall of each phase, as long as a query groups by nothing finer than hosts.
- */
-static void add_saved_walls(Selection *selection)
-{
-    const Plan *plan = selection->plan;
-    WallView view = plan->query->shape == SHAPE_PATHS    ? WALL_BY_PATH
-                    : plan->query->shape == SHAPE_PHASES ? WALL_BY_PHASES
-                                                         : WALL_BY_FUNCTION;
-    FOR_EACH (saved, selection->profile->saved_walls) {
-        if (selection->views[saved->cell].verdict != KEPT ||
-            selection->views[saved->cell].owner != saved->cell)
-            continue;
-        uint32_t node = selection_node(selection, saved->cell, NULL, true, 0);
-        Measures *self = &selection->tree->nodes.at[node].self;
-        if (node != 0 && tree_label_of(selection->tree, node)->key == function_key()) {
-            measure_raise(self, NODE_WALL_NS, (uint64_t)saved->wall_ns[view]);
-            measure_raise(self, NODE_WALL_UJ, (uint64_t)saved->wall_uj[view]);
-        }
-    }
-}
-
 void fold_walls(Selection *selection)
 {
     const Query *query = selection->plan->query;
@@ -106,7 +85,8 @@ void fold_walls(Selection *selection)
         gauges_init(&walls.gauges, facts);
     if (query->wants & (WANT_WALL | WANT_PHASE_WALL)) {
         add_spans(&walls, &profile->frames, true, !(query->wants & WANT_WALL));
-        add_saved_walls(selection);
+        if (!(facts->recorded & RECORDED_SPANS))
+            fold_saved_walls(selection);
     }
     if (query->wants & WANT_WALL)
         add_spans(&walls, &profile->operations, false, false);
