@@ -5,6 +5,8 @@ libcore_a_SOURCES += \
     %D%/description.c \
     %D%/description.h \
     %D%/direct-reader.c \
+    %D%/event-runs.c \
+    %D%/event-runs.h \
     %D%/event.c \
     %D%/event.h \
     %D%/find.c \

@@ -1,7 +1,7 @@
 /* tsdl.c: parses the metadata language of CTF 1.8. */
 #include "base/bounds.h"
 #include "base/id-map.h"
-#include "trace/description.h"
+#include "trace/event-runs.h"
 
 typedef struct {
     const char *text;
@@ -424,15 +424,40 @@ static bool parse_declaration(Parser *parser)
     return is_whole;
 }
 
+/* Passes the sound event blocks that come next, and stops before any other. */
+static void locate_run(Parser *parser)
+{
+    Description *description = parser->description;
+    const char *known_end = event_run_recall(description, parser->token.text);
+    if (known_end)
+        seek(parser, known_end);
+    const char *start = parser->token.text;
+    size_t first = description->events.length;
+    size_t count = first;
+    while (take(parser, "event") && locate_event(parser))
+        count++;
+    description->events.length = count;
+    const char *end = start;
+    if (count > first) { /* The run ends with the semicolon after its last brace. */
+        seek(parser,
+             vector_last(description->events).text + vector_last(description->events).size + 1);
+        end = parser->at;
+        event_run_remember(description, first, start, end);
+    }
+    seek(parser, end);
+}
+
 void tsdl_parse(Description *description, DescriptionExtent extent)
 {
     Parser parser = {.description = description};
     description->clock_hz = NS_PER_SECOND;
     seek(&parser, description->text->str);
     while (parser.token.size > 0) {
+        if (extent == DESCRIBE_ALL && is(parser.token, "event"))
+            locate_run(&parser);
         const char *start = parser.token.text;
         parser.nesting = 0;
-        if (!parse_declaration(&parser)) {
+        if (parser.token.size > 0 && !parse_declaration(&parser)) {
             description->is_damaged = true;
             const char *next = description->streams.length ? strstr(start, "\nevent {") : NULL;
             if (!next)
