@@ -293,22 +293,21 @@ void recorder_leave_carefully(Recorder *recorder, Track *track, uint64_t token, 
     leave_from_under(recorder, track, frame, time_ns, result);
 }
 
-static ALWAYS_INLINE void add_record(Recorder *recorder, Span record, const Detail *detail)
+typedef struct {
+    int64_t submit_ns, start_ns, duration_ns;
+} Timing;
+
+static ALWAYS_INLINE void add_record(Recorder *recorder, uint32_t cell, Timing timing, unsigned counts, const Detail *detail)
 {
     Profile *profile = recorder->profile;
-    Measures *own = &profile->cells.at[record.cell].own;
-    int64_t duration_ns = record.end_ns - record.start_ns;
-    measure_add(own, SUM_DEVICE_NS, duration_ns);
-    measure_add(own, SUM_QUEUE_NS, record.start_ns - record.submit_ns);
-    measures_count(own, record.counts, duration_ns, detail->bytes,
-                   recorder->keep & KEEP_HISTOGRAMS);
-    Span *span = recorder->keep & KEEP_OPERATIONS
-                     ? add_span(recorder, &profile->operations, KEEP_OPERATIONS)
-                     : NULL;
-    if (span) {
-        *span = record;
-        span->detail = detail_index(recorder, detail);
-    }
+    Measures *own = &profile->cells.at[cell].own;
+    measure_add(own, SUM_DEVICE_NS, timing.duration_ns);
+    measure_add(own, SUM_QUEUE_NS, timing.start_ns - timing.submit_ns);
+    measures_count(own, counts, timing.duration_ns, detail->bytes, recorder->keep & KEEP_HISTOGRAMS);
+    Span *span = recorder->keep & KEEP_OPERATIONS ? add_span(recorder, &profile->operations, KEEP_OPERATIONS) : NULL;
+    if (span)
+        *span = (Span){.start_ns = timing.start_ns, .end_ns = timing.start_ns + timing.duration_ns, .submit_ns = timing.submit_ns,
+                       .cell = cell, .detail = detail_index(recorder, detail), .counts = counts};
 }
 
 static ALWAYS_INLINE uint32_t cell_of(Recorder *recorder, const Operation *operation)
@@ -318,28 +317,15 @@ static ALWAYS_INLINE uint32_t cell_of(Recorder *recorder, const Operation *opera
     return profile_variant(recorder->profile, cell, operation->place, 0);
 }
 
-void recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns,
-                            int64_t duration_ns)
+void recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns, int64_t duration_ns)
 {
-    add_record(recorder,
-               (Span){.start_ns = start_ns,
-                      .end_ns = start_ns + duration_ns,
-                      .submit_ns = MIN(operation->submit_ns, start_ns),
-                      .cell = cell_of(recorder, operation),
-                      .counts = operation->counts | COUNTS_CALL | COUNTS_DURATION},
-               &operation->detail);
+    add_record(recorder, cell_of(recorder, operation), (Timing){MIN(operation->submit_ns, start_ns), start_ns, duration_ns},
+               operation->counts | COUNTS_CALL | COUNTS_DURATION, &operation->detail);
 }
 
-void recorder_add_instant(Recorder *recorder, uint32_t cell, int64_t time_ns, unsigned counts,
-                          const Detail *detail)
+void recorder_add_instant(Recorder *recorder, uint32_t cell, int64_t time_ns, unsigned counts, const Detail *detail)
 {
-    add_record(recorder,
-               (Span){.start_ns = time_ns,
-                      .end_ns = time_ns,
-                      .submit_ns = time_ns,
-                      .cell = cell,
-                      .counts = counts},
-               detail);
+    add_record(recorder, cell, (Timing){time_ns, time_ns, 0}, counts, detail);
 }
 
 void recorder_add_timeless(Recorder *recorder, const Operation *operation)
