@@ -5,7 +5,8 @@ AM_CPPFLAGS = -I$(srcdir)/src $(GLIB_CFLAGS) $(JSON_CFLAGS) $(GSL_CFLAGS) $(ELF_
     $(ZLIB_CFLAGS) $(BABELTRACE_CFLAGS) \
     -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56 \
     -DLOCALEDIR='"$(localedir)"' -DSYSCONFDIR='"$(sysconfdir)"'
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+# Packing neighbouring fields into vectors stalls the per-event code on store forwarding.
+AM_CFLAGS = -std=gnu11 -pthread -fno-tree-slp-vectorize -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
     -Wformat=2 -Wno-missing-field-initializers
 AM_LDFLAGS = -Wl,--as-needed
 

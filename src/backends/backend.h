@@ -27,12 +27,17 @@ typedef struct {
 typedef struct {
     Recorder *recorder;
     Field pid, tid;
+    uint32_t
+        pair_offset; /* Of both, if they are 32 bits each and adjoin in part 0; else NO_INDEX. */
 } Source;
 
 static ALWAYS_INLINE Track *source_track(const Source *source, const Event *event)
 {
-    return recorder_track(source->recorder, (uint32_t)event_u64(event, source->pid),
-                          (uint32_t)event_u64(event, source->tid));
+    uint64_t key = G_LIKELY(source->pair_offset != NO_INDEX)
+                       ? load_u64(event->parts[0].data + source->pair_offset)
+                       : track_key((uint32_t)event_u64(event, source->pid),
+                                   (uint32_t)event_u64(event, source->tid));
+    return recorder_keyed_track(source->recorder, key);
 }
 
 const char *event_interned_text(const Event *event, Field field);

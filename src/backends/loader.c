@@ -34,8 +34,11 @@ void *loader_alloc(Loader *loader, size_t size)
 Source loader_source(Loader *loader, const EventClass *class)
 {
     loader->profile->facts.recorded |= RECORDED_NESTING | RECORDED_TIMES | RECORDED_SUBMISSION;
-    return (Source){loader->recorder, event_class_number(class, "vpid"),
-                    event_class_number(class, "vtid")};
+    Field pid = event_class_number(class, "vpid");
+    Field tid = event_class_number(class, "vtid");
+    bool adjoin = pid.width == 4 && tid.width == 4 && pid.part == 0 && tid.part == 0 &&
+                  tid.offset == pid.offset + 4;
+    return (Source){loader->recorder, pid, tid, adjoin ? pid.offset : NO_INDEX};
 }
 
 uint32_t loader_function(Loader *loader, const Backend *backend, Kind kind, const char *name,

@@ -22,7 +22,7 @@ static void grow(IdMap *map)
 void id_map_set(IdMap *map, uint64_t key, uint32_t value)
 {
     /* Small maps are the hot ones: keeping them sparse spares mispredicted probes. */
-    uint32_t most = map->mask < 1024 ? map->mask / 4 : map->mask / 2;
+    uint32_t most = map->mask / (map->mask < 512 ? 8 : map->mask < 4096 ? 4 : 2);
     if (!map->slots || map->count >= most)
         grow(map);
     IdSlot *slot = find_slot(map, key);

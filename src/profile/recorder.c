@@ -59,7 +59,7 @@ static Track *add_track(Recorder *recorder, uint32_t pid, uint32_t tid)
         vector_push(facts->processes, (Process){.pid = pid, .rank = NO_RANK});
     }
     Track *track = g_new(Track, 1);
-    *track = (Track){.key = id_pair(pid, tid),
+    *track = (Track){.key = track_key(pid, tid),
                      .thread = (uint32_t)facts->threads.length,
                      .process = process,
                      .stack = g_new0(Frame, FIRST_DEPTH)};
@@ -71,10 +71,12 @@ static Track *add_track(Recorder *recorder, uint32_t pid, uint32_t tid)
     return *vector_push(recorder->tracks, track);
 }
 
-Track *recorder_find_track(Recorder *recorder, uint32_t pid, uint32_t tid)
+Track *recorder_find_track(Recorder *recorder, uint64_t key)
 {
-    uint32_t thread = id_map_get(&recorder->track_index, id_pair(pid, tid));
-    Track *track = thread == NO_INDEX ? add_track(recorder, pid, tid) : recorder->tracks.at[thread];
+    uint32_t tid = (uint32_t)(key >> 32);
+    uint32_t thread = id_map_get(&recorder->track_index, key);
+    Track *track =
+        thread == NO_INDEX ? add_track(recorder, (uint32_t)key, tid) : recorder->tracks.at[thread];
     recorder->track_cache[tid % TRACK_CACHE_SIZE] = track;
     return track;
 }
@@ -297,17 +299,25 @@ typedef struct {
     int64_t submit_ns, start_ns, duration_ns;
 } Timing;
 
-static ALWAYS_INLINE void add_record(Recorder *recorder, uint32_t cell, Timing timing, unsigned counts, const Detail *detail)
+static ALWAYS_INLINE void add_record(Recorder *recorder, uint32_t cell, Timing timing,
+                                     unsigned counts, const Detail *detail)
 {
     Profile *profile = recorder->profile;
     Measures *own = &profile->cells.at[cell].own;
     measure_add(own, SUM_DEVICE_NS, timing.duration_ns);
     measure_add(own, SUM_QUEUE_NS, timing.start_ns - timing.submit_ns);
-    measures_count(own, counts, timing.duration_ns, detail->bytes, recorder->keep & KEEP_HISTOGRAMS);
-    Span *span = recorder->keep & KEEP_OPERATIONS ? add_span(recorder, &profile->operations, KEEP_OPERATIONS) : NULL;
+    measures_count(own, counts, timing.duration_ns, detail->bytes,
+                   recorder->keep & KEEP_HISTOGRAMS);
+    Span *span = recorder->keep & KEEP_OPERATIONS
+                     ? add_span(recorder, &profile->operations, KEEP_OPERATIONS)
+                     : NULL;
     if (span)
-        *span = (Span){.start_ns = timing.start_ns, .end_ns = timing.start_ns + timing.duration_ns, .submit_ns = timing.submit_ns,
-                       .cell = cell, .detail = detail_index(recorder, detail), .counts = counts};
+        *span = (Span){.start_ns = timing.start_ns,
+                       .end_ns = timing.start_ns + timing.duration_ns,
+                       .submit_ns = timing.submit_ns,
+                       .cell = cell,
+                       .detail = detail_index(recorder, detail),
+                       .counts = counts};
 }
 
 static ALWAYS_INLINE uint32_t cell_of(Recorder *recorder, const Operation *operation)
@@ -317,13 +327,16 @@ static ALWAYS_INLINE uint32_t cell_of(Recorder *recorder, const Operation *opera
     return profile_variant(recorder->profile, cell, operation->place, 0);
 }
 
-void recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns, int64_t duration_ns)
+void recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns,
+                            int64_t duration_ns)
 {
-    add_record(recorder, cell_of(recorder, operation), (Timing){MIN(operation->submit_ns, start_ns), start_ns, duration_ns},
+    add_record(recorder, cell_of(recorder, operation),
+               (Timing){MIN(operation->submit_ns, start_ns), start_ns, duration_ns},
                operation->counts | COUNTS_CALL | COUNTS_DURATION, &operation->detail);
 }
 
-void recorder_add_instant(Recorder *recorder, uint32_t cell, int64_t time_ns, unsigned counts, const Detail *detail)
+void recorder_add_instant(Recorder *recorder, uint32_t cell, int64_t time_ns, unsigned counts,
+                          const Detail *detail)
 {
     add_record(recorder, cell, (Timing){time_ns, time_ns, 0}, counts, detail);
 }

@@ -70,14 +70,22 @@ void recorder_refuse(Recorder *recorder, const char *format, ...) G_GNUC_PRINTF(
 uint32_t recorder_function(Recorder *recorder, Kind kind, const char *backend, const char *name,
                            size_t size, Role role);
 
-Track *recorder_find_track(Recorder *recorder, uint32_t pid, uint32_t tid);
+static inline uint64_t track_key(uint32_t pid, uint32_t tid)
+{
+    return id_pair(tid, pid);
+}
+
+Track *recorder_find_track(Recorder *recorder, uint64_t key);
+
+static ALWAYS_INLINE Track *recorder_keyed_track(Recorder *recorder, uint64_t key)
+{
+    Track *track = recorder->track_cache[(key >> 32) % TRACK_CACHE_SIZE];
+    return G_LIKELY(track && track->key == key) ? track : recorder_find_track(recorder, key);
+}
 
 static ALWAYS_INLINE Track *recorder_track(Recorder *recorder, uint32_t pid, uint32_t tid)
 {
-    Track *track = recorder->track_cache[tid % TRACK_CACHE_SIZE];
-    return G_LIKELY(track && track->key == id_pair(pid, tid))
-               ? track
-               : recorder_find_track(recorder, pid, tid);
+    return recorder_keyed_track(recorder, track_key(pid, tid));
 }
 
 /* The slow halves of the two functions below. */

@@ -121,7 +121,8 @@ static void read_header(Cursor *cursor, uint64_t offset)
         return;
     }
     move_to(cursor, offset, CURSOR_LOOKAHEAD);
-    EventHeader header = cursor_decode_header(cursor, cursor->at);
+    EventHeader header = decode_header(&cursor->stream->header, cursor->stream->header.kind,
+                                       cursor->at, cursor->cycles);
     bool is_zeroed = is_zeroed_at(cursor, cursor->at);
     cursor->plan = NULL;
     if (!is_zeroed && header.end <= cursor->limit && cursor_is_in_time(cursor, header.cycles) &&

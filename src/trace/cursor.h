@@ -59,27 +59,27 @@ static ALWAYS_INLINE uint64_t extend_cycles(uint64_t previous, uint64_t low_bits
     return previous + ((low_bits - previous) & mask);
 }
 
-/* May read CURSOR_LOOKAHEAD bytes. */
-static ALWAYS_INLINE EventHeader cursor_decode_header(const Cursor *cursor, const uint8_t *at)
+/* May read CURSOR_LOOKAHEAD bytes. `kind` is that of `form`, as a constant where speed matters. */
+static ALWAYS_INLINE EventHeader decode_header(const HeaderForm *form, HeaderKind kind,
+                                               const uint8_t *at, uint64_t cycles)
 {
-    const HeaderForm *form = &cursor->stream->header;
     uint64_t word = load_u64(at);
-    if (G_LIKELY(form->kind == HEADER_LARGE)) {
+    if (kind == HEADER_LARGE) {
         if (G_LIKELY((word & 0xFFFF) != 0xFFFF))
-            return (EventHeader){word & 0xFFFF,
-                                 extend_cycles(cursor->cycles, word >> 16, UINT32_MAX), at + 6};
+            return (EventHeader){word & 0xFFFF, extend_cycles(cycles, word >> 16, UINT32_MAX),
+                                 at + 6};
         return (EventHeader){word >> 16 & UINT32_MAX, load_u64(at + 6), at + 14};
     }
-    if (form->kind == HEADER_COMPACT) {
+    if (kind == HEADER_COMPACT) {
         if (G_LIKELY((word & 31) != 31))
-            return (EventHeader){word & 31,
-                                 extend_cycles(cursor->cycles, word >> 5, (1U << 27) - 1), at + 4};
+            return (EventHeader){word & 31, extend_cycles(cycles, word >> 5, (1U << 27) - 1),
+                                 at + 4};
         return (EventHeader){word >> 8 & UINT32_MAX, load_u64(at + 5), at + 13};
     }
-    return (EventHeader){word & mask_of_width(form->id_bytes),
-                         extend_cycles(cursor->cycles, load_u64(at + form->id_bytes),
-                                       mask_of_width(form->time_bytes)),
-                         at + form->id_bytes + form->time_bytes};
+    return (EventHeader){
+        word & mask_of_width(form->id_bytes),
+        extend_cycles(cycles, load_u64(at + form->id_bytes), mask_of_width(form->time_bytes)),
+        at + form->id_bytes + form->time_bytes};
 }
 
 static ALWAYS_INLINE bool cursor_is_in_time(const Cursor *cursor, uint64_t cycles)
@@ -87,30 +87,44 @@ static ALWAYS_INLINE bool cursor_is_in_time(const Cursor *cursor, uint64_t cycle
     return cycles >= cursor->cycles && cycles <= cursor->last_cycles;
 }
 
-/* Finds the parts of the current event and moves past the next header. Returns the plan of the
- * event, or NULL, with the cursor unmoved, where care is needed. */
-static ALWAYS_INLINE const EventPlan *cursor_step_quickly(Cursor *cursor, Event *event)
+/* Delivers the current event, and those after it that are due by `until_cycles`. Returns false,
+ * with the cursor at that step, where care is needed. */
+static ALWAYS_INLINE bool cursor_run(Cursor *cursor, HeaderKind kind, Event *event,
+                                     uint64_t until_cycles, int64_t epoch_ns, uint64_t *count)
 {
     const EventPlan *plan = cursor->plan;
-    if (G_UNLIKELY(!plan || (size_t)(cursor->limit - cursor->at) <
-                                (size_t)plan->fixed_size + CURSOR_LOOKAHEAD))
-        return NULL;
-    event->parts[0].data = cursor->at;
-    const uint8_t *end = cursor->at + plan->fixed_size;
-    if (plan->step_count > 1) {
-        end = layout_measure_rest(plan->steps, plan->step_count, end,
-                                  cursor->limit - CURSOR_LOOKAHEAD, cursor->origin, event);
-        if (G_UNLIKELY(!end))
-            return NULL;
-    }
-    EventHeader next = cursor_decode_header(cursor, end);
+    const uint8_t *at = cursor->at;
+    uint64_t cycles = cursor->cycles;
     const StreamPlan *stream = cursor->stream;
-    if (G_UNLIKELY((load_u64(end + 1) | load_u64(end + 8)) == 0 ||
-                   next.id >= stream->events.length || !stream->events.at[next.id] ||
-                   !cursor_is_in_time(cursor, next.cycles)))
-        return NULL;
-    cursor->plan = stream->events.at[next.id];
-    cursor->at = next.end;
-    cursor->cycles = next.cycles;
-    return plan;
+    bool is_done = false;
+    if (G_UNLIKELY(!plan))
+        return false;
+    while (G_LIKELY(cursor->limit - at >= (ptrdiff_t)plan->fixed_size + CURSOR_LOOKAHEAD)) {
+        const uint8_t *end = at + plan->fixed_size;
+        event->parts[0].data = at;
+        if (plan->step_count > 1 &&
+            G_UNLIKELY(!(end = layout_measure_rest(plan->steps, plan->step_count, end,
+                                                   cursor->limit - CURSOR_LOOKAHEAD, cursor->origin,
+                                                   event))))
+            break;
+        EventHeader next = decode_header(&stream->header, kind, end, cycles);
+        bool is_zeroed = load_u64(end) == 0 && (kind != HEADER_PLAIN || load_u64(end + 8) == 0);
+        if (G_UNLIKELY(is_zeroed || next.id >= stream->events.length ||
+                       !stream->events.at[next.id] || next.cycles < cycles ||
+                       next.cycles > cursor->last_cycles))
+            break;
+        const Binding *binding = &plan->binding;
+        event->time_ns = epoch_ns + (int64_t)cycles;
+        plan = stream->events.at[next.id];
+        at = next.end;
+        cycles = next.cycles;
+        binding->handler(binding->closure, event);
+        ++*count;
+        if ((is_done = cycles > until_cycles))
+            break;
+    }
+    cursor->plan = plan;
+    cursor->at = at;
+    cursor->cycles = cycles;
+    return is_done;
 }

@@ -126,6 +126,15 @@ static ALWAYS_INLINE Turn replay(Turn *tree, size_t leaf, Turn turn)
     return turn;
 }
 
+/* Returns the earliest turn but that of the winner, whose leaf this is. */
+static ALWAYS_INLINE Turn runner_up(const Turn *tree, size_t leaf)
+{
+    Turn turn = NEVER;
+    for (; leaf > 1; leaf /= 2)
+        turn = tree[leaf ^ 1] < turn ? tree[leaf ^ 1] : turn;
+    return turn;
+}
+
 static void merge(Reading *reading, Cursor *cursors, size_t count)
 {
     g_autofree Turn *tree = g_new(Turn, 2 * count);
@@ -144,21 +153,20 @@ static void merge(Reading *reading, Cursor *cursors, size_t count)
     while (next != NEVER) {
         size_t number = (size_t)next;
         Cursor *cursor = &cursors[number];
-        event.time_ns = epoch_ns + (int64_t)cursor->cycles;
-        const EventPlan *plan = cursor_step_quickly(cursor, &event);
-        if (G_LIKELY(plan)) {
-            /* Choosing the next turn first lets it overlap the call, which is often mispredicted.
-             */
-            next = replay(tree, count + number, turn_of(cursor, number));
-            plan->binding.handler(plan->binding.closure, &event);
-            events++;
-            continue;
+        Turn rival = runner_up(tree, count + number);
+        uint64_t until_cycles = (uint64_t)(rival >> 64) - ((size_t)rival < number);
+        HeaderKind kind = cursor->stream->header.kind;
+        bool is_done =
+            kind == HEADER_LARGE
+                ? cursor_run(cursor, HEADER_LARGE, &event, until_cycles, epoch_ns, &events)
+                : cursor_run(cursor, kind, &event, until_cycles, epoch_ns, &events);
+        if (G_UNLIKELY(!is_done)) {
+            cursor_step_carefully(cursor, &event);
+            if (reading->error || (stop && *stop))
+                break;
         }
-        cursor_step_carefully(cursor, &event);
         next =
             replay(tree, count + number, cursor->state == AT_END ? NEVER : turn_of(cursor, number));
-        if (reading->error || (stop && *stop))
-            break;
     }
     reading->summary->events += events;
 }
