@@ -31,6 +31,13 @@ unsigned parallel_cpu_count(void)
     return (unsigned)CPU_COUNT(&cpus);
 }
 
+static atomic_bool has_spare_jobs;
+
+bool parallel_has_spare_jobs(void)
+{
+    return has_spare_jobs;
+}
+
 static void *run_worker(void *data)
 {
     Worker *worker = data;
@@ -54,6 +61,7 @@ bool parallel_for(size_t count, unsigned jobs, Work work, void *data, GError **e
         workers[i] = (Worker){.job = &job, .number = i};
     /* Login nodes cap threads: go on with as many as there are. */
     unsigned started = 1;
+    has_spare_jobs = jobs >= 2 * wanted;
     while (started < wanted &&
            pthread_create(&workers[started].thread, NULL, run_worker, &workers[started]) == 0)
         started++;
@@ -66,6 +74,7 @@ bool parallel_for(size_t count, unsigned jobs, Work work, void *data, GError **e
         if (workers[i].error && (!first || workers[i].failed_index < first->failed_index))
             first = &workers[i];
     }
+    has_spare_jobs = false;
     if (first)
         g_propagate_error(error, g_steal_pointer(&first->error));
     for (unsigned i = 0; i < started; i++)

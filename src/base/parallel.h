@@ -12,6 +12,10 @@ unsigned parallel_cpu_count(void);
  * failure, and gives the error of the first piece that failed. */
 bool parallel_for(size_t count, unsigned jobs, Work work, void *data, GError **error);
 
+/* Whether the running parallel_for() leaves enough of its jobs unused for each piece to take one.
+ */
+bool parallel_has_spare_jobs(void);
+
 /* One bar per process, drawn on a terminal once the work has taken a second. Any thread may
  * advance it. */
 void progress_begin(uint64_t total_bytes);

@@ -10,6 +10,8 @@ enum { ZERO_RUN_BYTES = 16 };
 /* A packet or a pause of more than a year is taken for a garbled timestamp. */
 #define LONGEST_CYCLES (UINT64_C(366) * 86400 * NS_PER_SECOND)
 
+enum { OVERLAP_BYTES = 4096 };
+
 static const StreamFile *current_file(const Cursor *cursor)
 {
     return cursor->files.at[cursor->file_index];
@@ -17,7 +19,7 @@ static const StreamFile *current_file(const Cursor *cursor)
 
 static uint64_t offset_of(const Cursor *cursor, const uint8_t *at)
 {
-    return cursor->buffer_offset + (uint64_t)(at - cursor->buffer);
+    return cursor->block.offset + (uint64_t)(at - cursor->block.data);
 }
 
 static uint64_t content_end(const Cursor *cursor)
@@ -48,30 +50,44 @@ static void lose_track(Cursor *cursor, LossKind kind)
     cursor->lost_track = true;
 }
 
+static bool holds(const FileBlock *block, const char *path, uint64_t offset, size_t size)
+{
+    return block->path == path && offset >= block->offset &&
+           offset + size <= block->offset + block->size;
+}
+
+static void refill(Cursor *cursor, uint64_t offset, size_t least, uint64_t rest)
+{
+    Reading *reading = cursor->reading;
+    const StreamFile *file = current_file(cursor);
+    FileBlock *next = reading->ahead ? read_ahead_take(reading->ahead, cursor->number) : NULL;
+    if (next && holds(next, file->path, offset, least)) {
+        FileBlock spent = cursor->block;
+        cursor->block = *next;
+        *next = spent;
+    } else {
+        file_block_read(&cursor->block, file->path, offset,
+                        MIN(MAX(least, reading->buffer_bytes), rest));
+    }
+    /* The next block begins within this one, since an event will straddle its end. */
+    uint64_t end = cursor->block.offset + cursor->block.size;
+    if (next && end < file->size && cursor->block.size > OVERLAP_BYTES)
+        read_ahead_request(reading->ahead, cursor->number, file->path, end - OVERLAP_BYTES,
+                           OVERLAP_BYTES + MIN(reading->buffer_bytes, file->size - end));
+    progress_advance(end - MIN(end, offset));
+    if (!reading->error)
+        cancel_check(&reading->error);
+}
+
 /* Returns the file's bytes from `offset` on: at least `wanted`, if there are so many. */
 static Bytes fetch(Cursor *cursor, uint64_t offset, size_t wanted)
 {
     const StreamFile *file = current_file(cursor);
     uint64_t rest = file->size - MIN(offset, file->size);
-    uint64_t buffer_end = cursor->buffer_offset + cursor->buffer_size;
-    if (!cursor->buffer || offset < cursor->buffer_offset ||
-        offset + MIN(wanted, rest) > buffer_end || offset > buffer_end) {
-        size_t size = MIN(MAX(wanted, cursor->reading->buffer_bytes), rest);
-        if (!cursor->buffer || size > cursor->buffer_capacity) {
-            g_free(cursor->buffer);
-            cursor->buffer = g_malloc(size + CURSOR_LOOKAHEAD);
-            cursor->buffer_capacity = size;
-        }
-        gssize got = file_read_at(file->path, offset, cursor->buffer, size);
-        cursor->buffer_offset = offset;
-        cursor->buffer_size = (size_t)MAX(got, 0);
-        memset(cursor->buffer + cursor->buffer_size, 0, CURSOR_LOOKAHEAD);
-        progress_advance(cursor->buffer_size);
-        if (!cursor->reading->error)
-            cancel_check(&cursor->reading->error);
-    }
-    size_t skipped = offset - cursor->buffer_offset;
-    return (Bytes){cursor->buffer + skipped, cursor->buffer_size - skipped};
+    if (!holds(&cursor->block, file->path, offset, MIN(wanted, rest)))
+        refill(cursor, offset, MIN(wanted, rest), rest);
+    size_t skipped = offset - cursor->block.offset;
+    return (Bytes){cursor->block.data + skipped, cursor->block.size - skipped};
 }
 
 /* Points the cursor at `offset` of the current packet, with `wanted` bytes at hand if it can. */
@@ -228,8 +244,8 @@ static bool peek_next_packet(const Cursor *cursor, Packet *next)
         return false;
     uint8_t copy[PACKET_HEADER_MOST_BYTES + CURSOR_LOOKAHEAD] = {0};
     Bytes bytes = {copy, PACKET_HEADER_MOST_BYTES};
-    if (offset + bytes.size <= cursor->buffer_offset + cursor->buffer_size) {
-        bytes.data = cursor->buffer + (offset - cursor->buffer_offset);
+    if (offset + bytes.size <= cursor->block.offset + cursor->block.size) {
+        bytes.data = cursor->block.data + (offset - cursor->block.offset);
     } else {
         gssize got = file_read_at(file->path, offset, copy, bytes.size);
         bytes.size = (size_t)MAX(got, 0);
@@ -318,10 +334,10 @@ static void find_packet(Cursor *cursor, uint64_t offset)
         }
         if (!is_copy && (offset > size || is_shorter_than_indexed(cursor)))
             lose_track(cursor, LOSS_STREAM_CUT);
-        cursor->buffer_offset = cursor->buffer_size = 0;
     }
     cursor->state = AT_END;
-    g_clear_pointer(&cursor->buffer, g_free);
+    g_free(cursor->block.data);
+    cursor->block = (FileBlock){0};
 }
 
 static void begin_packet(Cursor *cursor)
@@ -365,6 +381,6 @@ void cursor_step_carefully(Cursor *cursor, Event *event)
 
 void cursor_clear(Cursor *cursor)
 {
-    g_free(cursor->buffer);
+    g_free(cursor->block.data);
     vector_free(cursor->files);
 }

@@ -4,15 +4,17 @@
 #pragma once
 #include "trace/folder.h"
 #include "trace/plans.h"
+#include "trace/read-ahead.h"
 
 /* The buffer holds this much past an event on the quick path: any header, and zeros to spot. */
-enum { CURSOR_LOOKAHEAD = 32 };
+enum { CURSOR_LOOKAHEAD = BLOCK_SLACK_BYTES };
 
 /* What all cursors of a recording share. */
 typedef struct {
     Plans *plans;
     const EventSink *sink;
     ReadSummary *summary;
+    ReadAhead *ahead;    /* Or NULL. */
     size_t buffer_bytes; /* What a cursor reads at a time. */
     GError *error; /* Once set, or once the sink asks to stop, each cursor ends at its next step. */
 } Reading;
@@ -36,9 +38,8 @@ typedef struct {
     Packet packet;
     uint64_t next_sequence, discarded, good_cycles;
     bool in_gap, lost_track, has_discarded;
-    uint8_t *buffer;
-    size_t buffer_capacity, buffer_size;
-    uint64_t buffer_offset; /* In the file. */
+    FileBlock block;
+    size_t number; /* Among the cursors. */
 } Cursor;
 
 /* Set `reading`, `stream` and `files` first. */

@@ -1,10 +1,14 @@
 /* direct-reader.c: groups a recording's files into streams, and merges those in time order. */
+#include "base/parallel.h"
 #include "trace/cursor.h"
 
 #include <unistd.h>
 
 /* Streams share a budget for their buffers: a host has hundreds. */
-enum { ALL_BUFFERS_BYTES = 1 << 20, LEAST_BUFFER_BYTES = 48 << 10, MOST_BUFFER_BYTES = 160 << 10 };
+enum { ALL_BUFFERS_BYTES = 1 << 20, LEAST_BUFFER_BYTES = 48 << 10, MOST_BUFFER_BYTES = 256 << 10 };
+
+/* A smaller recording is read before a thread would pay. */
+enum { LEAST_READ_AHEAD_BYTES = 4 << 20 };
 
 /* A file, with its first packet's word on which stream it belongs to. */
 typedef struct {
@@ -141,6 +145,7 @@ static void merge(Reading *reading, Cursor *cursors, size_t count)
     memset(tree, 0xFF, 2 * count * sizeof *tree);
     Turn next = NEVER;
     for (size_t i = 0; i < count; i++) {
+        cursors[i].number = i;
         cursor_start(&cursors[i]);
         next =
             replay(tree, count + i, cursors[i].state == AT_END ? NEVER : turn_of(&cursors[i], i));
@@ -187,7 +192,10 @@ bool direct_read(const Recording *recording, const EventSink *sink, ReadSummary 
     if (cursors.length > 0) {
         reading.buffer_bytes =
             CLAMP(ALL_BUFFERS_BYTES / cursors.length, LEAST_BUFFER_BYTES, MOST_BUFFER_BYTES);
+        if (recording->bytes >= LEAST_READ_AHEAD_BYTES && parallel_has_spare_jobs())
+            reading.ahead = read_ahead_new(cursors.length);
         merge(&reading, cursors.at, cursors.length);
+        read_ahead_free(reading.ahead);
     }
     FOR_EACH (cursor, cursors)
         cursor_clear(cursor);

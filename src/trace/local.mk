@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
     %D%/loss.h \
     %D%/plans.c \
     %D%/plans.h \
+    %D%/read-ahead.c \
+    %D%/read-ahead.h \
     %D%/reader.c \
     %D%/reader.h \
     %D%/tsdl.c
