@@ -81,7 +81,7 @@ void gauges_add_clocks(Gauges *gauges, const Profile *profile)
 
 void gauges_init(Gauges *gauges, const HostFacts *facts)
 {
-    *gauges = (Gauges){0};
+    *gauges = (Gauges){.shape = &facts->shape};
     FOR_EACH (place, facts->places) {
         PlaceGauge *gauge = vector_push(gauges->places, (PlaceGauge){0});
         const Counter *meter = meter_of_place(facts, place);
@@ -106,9 +106,21 @@ void gauges_clear(Gauges *gauges)
     vector_free(gauges->cards);
 }
 
+static int64_t lead_at(const EnergyShape *shape, int64_t time_ns)
+{
+    if (!shape || shape->lead_uj.length == 0 || time_ns <= shape->start_ns)
+        return 0;
+    size_t step = (size_t)((time_ns - shape->start_ns) / shape->step_ns);
+    if (step + 1 >= shape->lead_uj.length)
+        return 0;
+    const int64_t *lead_uj = &shape->lead_uj.at[step];
+    return lead_uj[0] + prorate(lead_uj[1] - lead_uj[0],
+                                (time_ns - shape->start_ns) % shape->step_ns, shape->step_ns);
+}
+
 int64_t gauges_energy(Gauges *gauges, int64_t from_ns, int64_t to_ns)
 {
-    int64_t energy_uj = 0;
+    int64_t energy_uj = lead_at(gauges->shape, to_ns) - lead_at(gauges->shape, from_ns);
     FOR_EACH (card, gauges->cards)
         energy_uj += ramp_between(&card->energy_uj, from_ns, to_ns, &card->hint);
     return energy_uj;

@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     VECTOR(PlaceGauge) places;
-    VECTOR(CardGauge) cards; /* Of the counters whose sum is the host's energy. */
+    VECTOR(CardGauge) cards;  /* Of the counters whose sum is the host's energy. */
+    const EnergyShape *shape; /* Or NULL. */
 } Gauges;
 
 void gauges_init(Gauges *gauges, const HostFacts *facts);

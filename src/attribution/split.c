@@ -9,8 +9,9 @@ typedef struct {
     const Piece *piece; /* NULL if idle. */
     uint32_t cell;
     int64_t start_ns, end_ns;
-    double share_ns; /* Each instant counts once, divided among what runs in it. */
-    double weight;   /* For the joules above the baseline. */
+    double share_ns;   /* Each instant counts once, divided among what runs in it. */
+    double weight;     /* For the joules above the baseline. */
+    int64_t energy_uj; /* What it got. */
 } Claim;
 
 /* How unsure a cell's joules are. */
@@ -30,8 +31,9 @@ typedef struct {
     IndexVector idle_cells; /* By lane. */
     VECTOR(Claim) claims;
     VECTOR(Ending) endings;
-    double *window_weight; /* By function; 0 between windows. */
-    VECTOR(Doubt) doubts;  /* By cell. */
+    double *window_weight;    /* By function; 0 between windows. */
+    VECTOR(Doubt) doubts;     /* By cell. */
+    VECTOR(int64_t) ended_uj; /* By step of the shape within one window. */
 } Split;
 
 void split_add_rest(Profile *profile, uint32_t cell, int64_t start_ns, int64_t end_ns,
@@ -144,6 +146,54 @@ static void note_doubts(Split *split, double total_weight, double dynamic_uj)
         split->window_weight[split->profile->cells.at[claim->cell].function] = 0;
 }
 
+/* Adds, at each step of the shape within the window, what the claims have drawn by then less what
+ * an even draw would have. */
+static void note_shape(Split *split, const Window *window)
+{
+    EnergyShape *shape = &split->profile->facts.shape;
+    int64_t first = (window->start_ns - shape->start_ns) / shape->step_ns + 1;
+    int64_t first_ns = shape->start_ns + first * shape->step_ns;
+    size_t count = (size_t)((window->end_ns - 1 - shape->start_ns) / shape->step_ns + 1 - first);
+    int64_t *lead_uj = shape->lead_uj.at + first;
+    double per_step = 1 / (double)shape->step_ns;
+    split->ended_uj.length = 0;
+    vector_extend(split->ended_uj, count + 1);
+    FOR_EACH (claim, split->claims) {
+        size_t step = claim->start_ns <= first_ns
+                          ? 0
+                          : MIN(count, (size_t)((double)(claim->start_ns - first_ns) * per_step));
+        for (int64_t time_ns = first_ns + (int64_t)step * shape->step_ns;
+             step < count && time_ns < claim->end_ns; step++, time_ns += shape->step_ns)
+            if (time_ns > claim->start_ns)
+                lead_uj[step] += prorate(claim->energy_uj, time_ns - claim->start_ns,
+                                         claim->end_ns - claim->start_ns);
+        split->ended_uj.at[step] += claim->energy_uj;
+    }
+    int64_t ended_uj = 0;
+    for (size_t step = 0; step < count; step++) {
+        ended_uj += split->ended_uj.at[step];
+        lead_uj[step] +=
+            ended_uj - prorate((int64_t)window->value,
+                               first_ns + (int64_t)step * shape->step_ns - window->start_ns,
+                               window->end_ns - window->start_ns);
+    }
+}
+
+static void begin_shape(EnergyShape *shape, const Meters *meters)
+{
+    enum { STEPS_PER_WINDOW = 32 };
+    int64_t end_ns = 0;
+    size_t most_windows = 1;
+    shape->start_ns = INT64_MAX;
+    FOR_EACH (meter, *meters) {
+        shape->start_ns = MIN(shape->start_ns, meter->counter->start_ns);
+        end_ns = MAX(end_ns, meter->counter->end_ns);
+        most_windows = MAX(most_windows, meter->counter->windows.length);
+    }
+    shape->step_ns = (end_ns - shape->start_ns) / (int64_t)(most_windows * STEPS_PER_WINDOW) + 1;
+    vector_extend(shape->lead_uj, most_windows * STEPS_PER_WINDOW + 2);
+}
+
 static void split_window(void *data, const Window *window, const Pieces *pieces)
 {
     Split *split = data;
@@ -177,6 +227,7 @@ static void split_window(void *data, const Window *window, const Pieces *pieces)
             (int64_t)(dynamic_uj * (weight / total_weight) + 0.5) - given_dynamic_uj;
         given_baseline_uj += baseline_part;
         given_dynamic_uj += dynamic_part;
+        claim->energy_uj = baseline_part + dynamic_part;
         if (claim->piece)
             give_to_operation(split->profile, claim->piece, baseline_part + dynamic_part,
                               dynamic_part);
@@ -184,8 +235,10 @@ static void split_window(void *data, const Window *window, const Pieces *pieces)
             split_add_rest(split->profile, claim->cell, claim->start_ns, claim->end_ns,
                            baseline_part + dynamic_part, dynamic_part);
     }
-    if (pieces->length > 0)
+    if (pieces->length > 0) {
         note_doubts(split, total_weight, dynamic_uj);
+        note_shape(split, window);
+    }
 }
 
 static int compare_slices(const void *left, const void *right)
@@ -206,6 +259,7 @@ void split_windows(Profile *profile, const Lanes *lanes, const Meters *meters,
                    .estimate = estimate,
                    .window_weight = g_new0(double, profile->functions.length)};
     vector_extend(split.doubts, profile->cells.length);
+    begin_shape(&profile->facts.shape, meters);
     FOR_EACH (meter, *meters) {
         split.meter = meter;
         split.idle_cells.length = 0;
@@ -219,6 +273,7 @@ void split_windows(Profile *profile, const Lanes *lanes, const Meters *meters,
     vector_sort(profile->slices, compare_slices);
     g_free(split.window_weight);
     vector_free(split.doubts);
+    vector_free(split.ended_uj);
     vector_free(split.idle_cells);
     vector_free(split.claims);
     vector_free(split.endings);

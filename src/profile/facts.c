@@ -236,6 +236,7 @@ void facts_clear(HostFacts *facts)
 {
     FOR_EACH (counter, facts->counters)
         counter_drop_windows(counter);
+    vector_free(facts->shape.lead_uj);
     g_free(facts->name);
     losses_clear(&facts->losses);
     vector_free(facts->backends);

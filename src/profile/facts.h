@@ -35,6 +35,13 @@ typedef struct {
         baseline_watts; /* Of a tile or undivided card: idle power. Of a divided card: the rest. */
 } Place;
 
+/* How far the cards' energy is ahead of a straight line through each sampling window, as the
+ * operations in it imply, at even steps of time. Part of the span cache, with the windows. */
+typedef struct {
+    int64_t start_ns, step_ns;
+    VECTOR(int64_t) lead_uj;
+} EnergyShape;
+
 /* How the host was traced, as far as the declared events show. */
 typedef enum {
     MODE_SAMPLING = 1 << 0,
@@ -67,6 +74,7 @@ typedef struct {
     VECTOR(Device) devices;
     VECTOR(Place) places;
     VECTOR(Counter) counters;
+    EnergyShape shape;
 } HostFacts;
 
 /* These return the index of an item, which they add if it is new. Past MAX_DEVICES or MAX_TILES,

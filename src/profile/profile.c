@@ -179,7 +179,8 @@ void profile_finish(Profile *profile)
 size_t profile_cache_bytes(const Profile *profile)
 {
     size_t bytes = vector_bytes(profile->frames) + vector_bytes(profile->operations) +
-                   vector_bytes(profile->rests) + vector_bytes(profile->slices);
+                   vector_bytes(profile->rests) + vector_bytes(profile->slices) +
+                   vector_bytes(profile->facts.shape.lead_uj);
     FOR_EACH (counter, profile->facts.counters)
         bytes += vector_bytes(counter->windows);
     return bytes;
@@ -197,6 +198,8 @@ void profile_drop_spans(Profile *profile, unsigned keep)
     FOR_EACH (counter, profile->facts.counters)
         if (!(keep & KEEP_SAMPLES))
             counter_drop_windows(counter);
+    if (!(keep & KEEP_SAMPLES))
+        vector_free(profile->facts.shape.lead_uj);
     profile->kept &= keep | ~(unsigned)KEEP_SPANS;
 }
 
