@@ -5,7 +5,7 @@
 typedef struct {
     Ramp idle_ns, idle_uj;
     uint32_t thread_count; /* That submit to it. */
-    int64_t occupied_until_ns;
+
 } Tile;
 
 /* A thread's part in a tile. */
@@ -163,25 +163,24 @@ void activity_charge(Activity *activity, uint32_t thread, int64_t from_ns, int64
                                       from_ns, to_ns, &submitter->busy_hint, 0, 1));
 }
 
-static void occupy(Tile *tile, int64_t from_ns, int64_t to_ns, Measures *into)
+static void occupy(int64_t *until_ns, int64_t from_ns, int64_t to_ns, Measures *into)
 {
-    measure_add(into, SUM_BUSY_NS, MAX(0, to_ns - MAX(from_ns, tile->occupied_until_ns)));
-    tile->occupied_until_ns = MAX(tile->occupied_until_ns, to_ns);
+    measure_add(into, SUM_BUSY_NS, MAX(0, to_ns - MAX(from_ns, *until_ns)));
+    *until_ns = MAX(*until_ns, to_ns);
 }
 
-void activity_occupy(Activity *activity, uint32_t place, int64_t from_ns, int64_t to_ns,
-                     Measures *into)
+void activity_occupy(const HostFacts *facts, int64_t *until_ns, uint32_t place, int64_t from_ns,
+                     int64_t to_ns, Measures *into)
 {
-    const HostFacts *facts = &activity->profile->facts;
     if (place == NO_INDEX)
         return;
     if (place_is_lane(facts, &facts->places.at[place])) {
-        occupy(&activity->tiles.at[place], from_ns, to_ns, into);
+        occupy(&until_ns[place], from_ns, to_ns, into);
         return;
     }
     FOR_EACH (lane, facts->places)
         if (lane->tile != WHOLE_CARD && covers(&facts->places.at[place], lane))
-            occupy(&activity->tiles.at[lane - facts->places.at], from_ns, to_ns, into);
+            occupy(&until_ns[lane - facts->places.at], from_ns, to_ns, into);
 }
 
 typedef struct {
@@ -267,10 +266,12 @@ static void charge_totals(void *data, uint32_t thread, uint32_t span, int64_t fr
 void activity_add_totals(Profile *profile)
 {
     g_autoptr(Activity) activity = activity_new(profile);
+    g_autofree int64_t *until_ns = g_new0(int64_t, profile->facts.places.length + 1);
     activity_visit_stretches(activity, charge_totals, activity);
     FOR_EACH (span, profile->operations) {
         Cell *cell = &profile->cells.at[span->cell];
-        activity_occupy(activity, cell->place, span->start_ns, span->end_ns, &cell->own);
+        activity_occupy(&profile->facts, until_ns, cell->place, span->start_ns, span->end_ns,
+                        &cell->own);
     }
     add_exposed_time(profile);
     profile->kept |= KEEP_ACTIVITY;

@@ -20,9 +20,9 @@ void activity_charge(Activity *activity, uint32_t thread, int64_t from_ns, int64
                      Measures *into);
 
 /* Adds the tile time in [from, to) that no operation given earlier has taken. They come in order
- * of start. */
-void activity_occupy(Activity *activity, uint32_t place, int64_t from_ns, int64_t to_ns,
-                     Measures *into);
+ * of start. `until_ns` holds a time for each place, at first 0. */
+void activity_occupy(const HostFacts *facts, int64_t *until_ns, uint32_t place, int64_t from_ns,
+                     int64_t to_ns, Measures *into);
 
 /* Adds all of it to the totals, and KEEP_ACTIVITY to the profile. */
 void activity_add_totals(Profile *profile);

@@ -7,13 +7,13 @@
 
 enum { SPANS_PER_CHECK = 1 << 16 };
 
-/* The time in which a place's card was sampled, within the step last asked about. */
+/* The time in which a place's card was sampled, as its inverse. */
 typedef struct {
     const Counter *counter;
     Ramp covered;
-    bool is_known;
-    int64_t step;
     double per_ns;
+    int64_t step_start_ns; /* Of the step last asked about... */
+    double per_step_ns;    /* ...and the same within it. */
 } Sampled;
 
 typedef struct {
@@ -21,9 +21,10 @@ typedef struct {
     const Profile *profile;
     bool with_histograms;
     Gauges gauges;
-    Activity *activity; /* NULL unless wanted. */
-    Sampled *sampled;   /* By place. */
-    bool *is_cut;       /* By frame: its time is added stretch by stretch. */
+    Activity *activity;         /* NULL unless WANT_IDLE. */
+    int64_t *occupied_until_ns; /* By place; NULL unless WANT_BUSY. */
+    Sampled *sampled;           /* By place. */
+    bool *is_cut;               /* By frame: its time is added stretch by stretch. */
     size_t hint;
 } Fold;
 
@@ -35,44 +36,59 @@ static ALWAYS_INLINE Measures *target_of(Fold *fold, uint32_t cell, const Span *
     return selection_is_own(fold->selection, cell) ? &node->self : &node->total;
 }
 
-static double find_sampled_ns(Fold *fold, Sampled *sampled, int64_t step)
+static double per_sampled_ns(const Selection *selection, const Sampled *sampled, int64_t from_ns,
+                             int64_t to_ns)
 {
-    const Selection *selection = fold->selection;
-    const Plan *plan = selection->plan;
-    if (!plan->query->range.is_set && !plan->by_time)
-        return (double)sampled->counter->covered_ns;
-    for (size_t i = 0; !sampled->is_known && i < sampled->counter->windows.length; i++)
-        ramp_unite(&sampled->covered, sampled->counter->windows.at[i].start_ns,
-                   sampled->counter->windows.at[i].end_ns);
-    int64_t from_ns =
-        plan->by_time ? selection->subject.experiment->origin_ns + step * plan->step_ns : 0;
     int64_t sampled_ns = 0;
     size_t hint = 0;
-    for (Slice slice = {.to_ns = from_ns}; selection_next_slice(
-             selection, &slice, plan->by_time ? from_ns + plan->step_ns : INT64_MAX);)
-        sampled_ns += ramp_between(&sampled->covered, slice.from_ns, slice.to_ns, &hint);
-    return (double)sampled_ns;
+    for (size_t i = ramp_search(&selection->range, from_ns);
+         i < selection->range.length && selection->range.at[i].start_ns < to_ns; i++)
+        sampled_ns += ramp_between(&sampled->covered, MAX(from_ns, selection->range.at[i].start_ns),
+                                   MIN(to_ns, selection->range.at[i].end_ns), &hint);
+    return sampled_ns > 0 ? 1 / (double)sampled_ns : 0;
+}
+
+static void sampled_init(Sampled *sampled, const Selection *selection, const Place *place)
+{
+    const HostFacts *facts = &selection->profile->facts;
+    const Counter *card = facts_find_counter(facts, COUNTER_ENERGY, place->device, WHOLE_CARD);
+    *sampled = (Sampled){.counter = card ? card : meter_of_place(facts, place),
+                         .step_start_ns = INT64_MIN};
+    if (!sampled->counter || sampled->counter->covered_ns == 0)
+        return;
+    for (size_t i = 0; selection->plan->needs_spans && i < sampled->counter->windows.length; i++)
+        ramp_unite(&sampled->covered, sampled->counter->windows.at[i].start_ns,
+                   sampled->counter->windows.at[i].end_ns);
+    sampled->per_ns = selection->plan->needs_spans
+                          ? per_sampled_ns(selection, sampled, 0, INT64_MAX)
+                          : 1 / (double)sampled->counter->covered_ns;
 }
 
 /* Joules over the time in which their card was sampled add up to the sum of the cards' mean watts.
- */
-static ALWAYS_INLINE void add_mean_power(Fold *fold, uint32_t place, int64_t energy_uj,
+ * Within a step of time that is the step's, so the nodes above the steps get a correction. */
+static ALWAYS_INLINE void add_mean_power(Fold *fold, uint32_t cell, int64_t energy_uj,
                                          int64_t time_ns, Measures *into)
 {
-    if (energy_uj == 0 || place == NO_INDEX || !fold->sampled[place].counter)
+    Selection *selection = fold->selection;
+    uint32_t place = fold->profile->cells.at[cell].place;
+    if (energy_uj == 0 || place == NO_INDEX)
         return;
-    const Plan *plan = fold->selection->plan;
     Sampled *sampled = &fold->sampled[place];
-    int64_t since_ns = time_ns - fold->selection->subject.experiment->origin_ns;
-    int64_t step =
-        plan->by_time ? since_ns / plan->step_ns - (since_ns < 0 && since_ns % plan->step_ns) : 0;
-    if (!sampled->is_known || sampled->step != step) {
-        double sampled_ns = find_sampled_ns(fold, sampled, step);
-        sampled->per_ns = sampled_ns > 0 ? 1 / sampled_ns : 0;
-        sampled->step = step;
-        sampled->is_known = true;
+    int64_t overall_nw = round_bounded((double)energy_uj * 1e12 * sampled->per_ns);
+    if (!selection->plan->by_time) {
+        measure_add(into, SUM_MEAN_NW, overall_nw);
+        return;
     }
-    measure_add(into, SUM_MEAN_NW, round_bounded((double)energy_uj * 1e12 * sampled->per_ns));
+    int64_t start_ns = selection_step_start(selection, time_ns);
+    if (sampled->step_start_ns != start_ns) {
+        sampled->step_start_ns = start_ns;
+        sampled->per_step_ns =
+            per_sampled_ns(selection, sampled, start_ns, start_ns + selection->plan->step_ns);
+    }
+    int64_t in_step_nw = round_bounded((double)energy_uj * 1e12 * sampled->per_step_ns);
+    measure_add(into, SUM_MEAN_NW, in_step_nw);
+    measure_add(&selection->tree->nodes.at[selection->views[cell].above_steps].total, SUM_MEAN_NW,
+                overall_nw - in_step_nw);
 }
 
 /* A hidden frame is no call, but its time falls to its caller. */
@@ -98,15 +114,14 @@ static void fold_totals(Fold *fold)
         if (!(wants & WANT_UNTIMED))
             own.of[SUM_UNTIMED] = 0;
         /* What earlier questions had worked out must not change this answer. */
-        for (Measure which = SUM_IDLE_NS; !(wants & WANT_ACTIVITY) && which <= SUM_EXPOSED_NS;
-             which++)
-            own.of[which] = 0;
+        for (Measure which = SUM_IDLE_NS; which <= SUM_EXPOSED_NS; which++)
+            if (!(wants & (which < SUM_BUSY_NS ? WANT_IDLE : WANT_BUSY)))
+                own.of[which] = 0;
         if (memcmp(own.of, nothing.of, sizeof own.of) == 0)
             continue;
         Measures *into = target_of(fold, cell, NULL, false, 0);
         measures_add(into, &own, fold->with_histograms && selection_is_own(selection, cell));
-        add_mean_power(fold, fold->profile->cells.at[cell].place, measure(&own, SUM_ENERGY_UJ), 0,
-                       into);
+        add_mean_power(fold, cell, measure(&own, SUM_ENERGY_UJ), 0, into);
     }
 }
 
@@ -202,11 +217,12 @@ static ALWAYS_INLINE void fold_operation(Fold *fold, const Span *span, const Ene
             Joules joules = operation_joules(span, slices, slice_count, slice.from_ns, slice.to_ns);
             measure_add(into, SUM_ENERGY_UJ, joules.energy_uj);
             measure_add(into, SUM_DYNAMIC_UJ, joules.dynamic_uj);
-            add_mean_power(fold, cell->place, joules.energy_uj, slice.from_ns, into);
+            add_mean_power(fold, span->cell, joules.energy_uj, slice.from_ns, into);
             add_prorated(&cell->own, SUM_ENERGY_ERROR_UJ, slice.to_ns - slice.from_ns, into);
         }
-        if (fold->activity) {
-            activity_occupy(fold->activity, cell->place, slice.from_ns, slice.to_ns, into);
+        if (fold->occupied_until_ns) {
+            activity_occupy(&fold->profile->facts, fold->occupied_until_ns, cell->place,
+                            slice.from_ns, slice.to_ns, into);
             add_prorated(&cell->own, SUM_EXPOSED_NS, slice.to_ns - slice.from_ns, into);
         }
     }
@@ -219,7 +235,7 @@ static void fold_rest(Fold *fold, const Span *rest)
     for (Slice slice = {.to_ns = rest->start_ns, .hint = fold->hint};
          selection_next_slice(fold->selection, &slice, rest->end_ns);) {
         Measures *into = target_of(fold, rest->cell, rest, false, slice.from_ns);
-        add_mean_power(fold, fold->profile->cells.at[rest->cell].place,
+        add_mean_power(fold, rest->cell,
                        rest_measure(fold->profile, rest, slice.from_ns, slice.to_ns, into),
                        slice.from_ns, into);
         fold->hint = slice.hint;
@@ -284,16 +300,17 @@ bool fold_records(Selection *selection, GError **error)
     g_autofree Sampled *sampled = g_new0(Sampled, facts->places.length + 1);
     Fold fold = {selection, selection->profile, plan->query->wants & WANT_QUANTILES,
                  .sampled = sampled};
-    FOR_EACH (place, facts->places) {
-        const Counter *card = facts_find_counter(facts, COUNTER_ENERGY, place->device, WHOLE_CARD);
-        sampled[place - facts->places.at].counter = card ? card : meter_of_place(facts, place);
-    }
+    FOR_EACH (place, facts->places)
+        sampled_init(&sampled[place - facts->places.at], selection, place);
     if (!plan->needs_spans) {
         fold_totals(&fold);
         return true;
     }
     g_autoptr(Activity) activity =
-        plan->query->wants & WANT_ACTIVITY ? activity_new(fold.profile) : NULL;
+        plan->query->wants & WANT_IDLE ? activity_new(fold.profile) : NULL;
+    g_autofree int64_t *occupied_until_ns =
+        plan->query->wants & WANT_BUSY ? g_new0(int64_t, facts->places.length + 1) : NULL;
+    fold.occupied_until_ns = occupied_until_ns;
     g_autofree bool *is_cut = g_new0(bool, fold.profile->frames.length + 1);
     fold.activity = activity;
     fold.is_cut = is_cut;

@@ -17,9 +17,11 @@ typedef enum {
     WANT_WALL = 1 << 0,       /* NODE_WALL_ of every node. The root always has it. */
     WANT_PHASE_WALL = 1 << 1, /* The same from phases alone, which is cheaper, and in snapshots. */
     WANT_QUANTILES = 1 << 2,
-    WANT_ACTIVITY = 1 << 3, /* Idle, stall, busy and exposed time; capacity. */
-    WANT_UNTIMED = 1 << 4,  /* Rows for operations that never gave a result. */
+    WANT_IDLE = 1 << 3,    /* Idle time and joules, and stalls. */
+    WANT_UNTIMED = 1 << 4, /* Rows for operations that never gave a result. */
     WANT_CPU = 1 << 5,
+    WANT_BUSY = 1 << 6, /* Busy and exposed time, and capacity. */
+    WANT_ACTIVITY = WANT_IDLE | WANT_BUSY,
 } Want;
 
 typedef struct {

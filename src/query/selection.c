@@ -142,6 +142,7 @@ Selection *selection_new(const Plan *plan, const Experiments *experiments, size_
                                    .texts = g_string_chunk_new(256),
                                    .text_index = &selection->text_index,
                                    .made_texts = g_ptr_array_new()};
+    selection->step_start_ns = selection->subject.experiment->origin_ns;
     describe_cells(selection);
     find_range(selection);
     if (plan->filter) {
@@ -157,6 +158,7 @@ Selection *selection_new(const Plan *plan, const Experiments *experiments, size_
             state->slots = fold_expression(selection, grouping->expr, state->evaluator, false);
         }
     }
+    selection->varies_only_by_time = plan->by_time && selection->varying_count == 1;
     return selection;
 }
 
@@ -288,13 +290,18 @@ uint32_t selection_find_node(Selection *selection, uint32_t cell, const Span *sp
             variant = variant << 32 | labels[i];
         }
     }
+    if (selection->varies_only_by_time)
+        variant = (uint64_t)selection_step_start(selection, time_ns);
     if (view->node != NO_INDEX && view->variant == variant && selection->varying_count <= 2)
         return view->node;
     uint32_t node = 0;
-    for (size_t i = 0; i < plan->groupings.length; i++)
+    for (size_t i = 0; i < plan->groupings.length; i++) {
+        if (plan->by_time && g_str_equal(plan->groupings.at[i].name, "second"))
+            view->above_steps = node;
         node =
             add_node(selection, node,
                      plan->groupings.at[i].varies ? labels[i] : label_of(selection, i, cell), cell);
+    }
     view->variant = variant;
     return view->node =
                plan->query->shape == SHAPE_GROUPS ? node : path_node(selection, node, cell);

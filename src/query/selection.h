@@ -11,8 +11,9 @@ typedef struct {
     uint32_t phase; /* The innermost shown phase, itself included, or NO_INDEX. */
     uint32_t label;
     Verdict verdict;
-    uint32_t node;    /* The last answer of selection_node(), or NO_INDEX... */
-    uint64_t variant; /* ...and the labels of the varying keys for which it holds. */
+    uint32_t node;        /* The last answer of selection_node(), or NO_INDEX... */
+    uint64_t variant;     /* ...and the labels of the varying keys for which it holds. */
+    uint32_t above_steps; /* With `node`: its ancestor just above the key `second`. */
 } CellView;
 
 typedef struct {
@@ -33,10 +34,12 @@ typedef struct {
     size_t slot_count;
     GroupingState *groupings;
     size_t varying_count;
-    IdMap paths;             /* (node of the keys, cell) to node. */
-    IndexVector first_cells; /* By node: a cell that lies in it. */
+    bool varies_only_by_time; /* Then a `variant` is the start of a step. */
+    IdMap paths;              /* (node of the keys, cell) to node. */
+    IndexVector first_cells;  /* By node: a cell that lies in it. */
     IndexVector climb;
     IdMap text_index;
+    int64_t step_start_ns; /* Of the step last asked about. */
 } Selection;
 
 /* The host must be acquired with the plan's `keep`. */
@@ -75,6 +78,19 @@ static ALWAYS_INLINE bool selection_keeps(Selection *selection, const Span *span
                                     selection->slots + span->cell * selection->slot_count));
 }
 
+/* Returns the start of the step of time that holds `time_ns`. Most often it is the last one again.
+ */
+static ALWAYS_INLINE int64_t selection_step_start(Selection *selection, int64_t time_ns)
+{
+    int64_t step_ns = selection->plan->step_ns;
+    if (G_UNLIKELY(time_ns < selection->step_start_ns ||
+                   time_ns - selection->step_start_ns >= step_ns))
+        selection->step_start_ns =
+            time_ns -
+            ((time_ns - selection->subject.experiment->origin_ns) % step_ns + step_ns) % step_ns;
+    return selection->step_start_ns;
+}
+
 uint32_t selection_find_node(Selection *selection, uint32_t cell, const Span *span, bool is_frame,
                              int64_t time_ns);
 
@@ -84,6 +100,9 @@ static ALWAYS_INLINE uint32_t selection_node(Selection *selection, uint32_t cell
 {
     const CellView *view = &selection->views[cell];
     if (G_LIKELY(selection->varying_count == 0 && view->node != NO_INDEX))
+        return view->node;
+    if (selection->varies_only_by_time && view->node != NO_INDEX &&
+        view->variant == (uint64_t)selection_step_start(selection, time_ns))
         return view->node;
     return selection_find_node(selection, cell, span, is_frame, time_ns);
 }
@@ -102,8 +121,7 @@ typedef struct {
     size_t hint;
 } Slice;
 
-static ALWAYS_INLINE bool selection_next_slice(const Selection *selection, Slice *slice,
-                                               int64_t end_ns)
+static ALWAYS_INLINE bool selection_next_slice(Selection *selection, Slice *slice, int64_t end_ns)
 {
     if (slice->to_ns >= end_ns)
         return false;
@@ -114,9 +132,9 @@ static ALWAYS_INLINE bool selection_next_slice(const Selection *selection, Slice
     slice->from_ns = MAX(slice->to_ns, kept->start_ns);
     slice->to_ns = MIN(end_ns, kept->end_ns);
     if (selection->plan->by_time) {
-        int64_t step_ns = selection->plan->step_ns;
-        int64_t into_ns = (slice->from_ns - selection->subject.experiment->origin_ns) % step_ns;
-        slice->to_ns = MIN(slice->to_ns, slice->from_ns - into_ns + (into_ns < 0 ? 0 : step_ns));
+        int64_t step_end_ns =
+            selection_step_start(selection, slice->from_ns) + selection->plan->step_ns;
+        slice->to_ns = MIN(slice->to_ns, step_end_ns);
     }
     return slice->from_ns < slice->to_ns;
 }
