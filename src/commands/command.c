@@ -93,8 +93,8 @@ static void predict_needs(Analyzer *analyzer, const Arguments *arguments)
     Query *query = &inquiry.request.question.query;
     query->wants = metric_list_wants(&inquiry.columns);
     analyzer->keep |= query_needs(query);
-    for (size_t i = 0; i < arguments->count && (command->completion == COMPLETE_KEY ||
-                                                command->completion == COMPLETE_INDEX);
+    for (size_t i = 0; arguments->words[i] && (command->completion == COMPLETE_KEY ||
+                                               command->completion == COMPLETE_INDEX);
          i++) {
         g_auto(GStrv) names = g_strsplit(arguments->words[i], ",", -1);
         for (char **name = names; *name; name++) {

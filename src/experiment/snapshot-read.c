@@ -29,12 +29,9 @@ static void inflater_init(Inflater *input, const uint8_t *bytes, size_t size)
     inflateInit2(&input->stream, GZIP_WINDOW_BITS); /* If this fails, so does inflate(). */
 }
 
-/* Returns Z_OK if it filled the buffer, Z_BUF_ERROR if the input ended, or another of zlib's. */
-static int inflater_fill(Inflater *input, void *buffer, size_t size)
+static int inflate_members(Inflater *input)
 {
     z_stream *stream = &input->stream;
-    stream->next_out = buffer;
-    stream->avail_out = (uInt)size;
     while (stream->avail_out > 0) {
         if (input->is_between_members && stream->next_in == input->end)
             return Z_BUF_ERROR;
@@ -47,6 +44,16 @@ static int inflater_fill(Inflater *input, void *buffer, size_t size)
             return status;
     }
     return Z_OK;
+}
+
+/* Returns Z_OK if it filled the buffer, Z_BUF_ERROR if the input ended, or another of zlib's. */
+static int inflater_fill(Inflater *input, void *buffer, size_t size)
+{
+    input->stream.next_out = buffer;
+    input->stream.avail_out = (uInt)size;
+    int status = inflate_members(input);
+    input->stream.next_out = NULL;
+    return status;
 }
 
 static bool check_status(int status, GError **error)

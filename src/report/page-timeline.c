@@ -105,7 +105,8 @@ static void append_time(GString *out, const Timeline *timeline, int64_t time_ns,
 static void append_axis(GString *out, const Timeline *timeline)
 {
     int64_t extent_ns = (int64_t)timeline->step_count * timeline->step_ns;
-    int64_t tick_ns = MAX(1, round_bounded(tick_size((double)extent_ns, TIME_TICKS)));
+    int64_t tick_ns = round_bounded(tick_size((double)extent_ns, TIME_TICKS));
+    tick_ns = MAX(1, tick_ns);
     begin_row(out, "axis", "", AXIS_PIXELS);
     for (int64_t time_ns = (timeline->from_ns + tick_ns - 1) / tick_ns * tick_ns;
          time_ns < timeline->from_ns + extent_ns; time_ns += tick_ns) {

@@ -288,7 +288,7 @@ static void print_row(const Grid *grid, size_t index)
 static void print_panels(const Grid *grid)
 {
     const Table *table = grid->table;
-    for (size_t panel = table->has_total, next = panel; panel < table->rows.length; panel = next) {
+    for (size_t panel = table->has_total, next = 0; panel < table->rows.length; panel = next) {
         g_string_append(grid->page->out, panel > table->has_total ? "\n" : "");
         print_headings(grid);
         for (next = panel + 1;
