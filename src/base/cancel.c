@@ -1,5 +1,6 @@
 #include "base/cancel.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@ typedef struct Temporary {
 static atomic_bool interrupted;
 static atomic_bool dying;
 static Temporary *_Atomic newest_temporary;
-static GMutex temporaries_lock;
+static pthread_mutex_t temporaries_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Runs in signal handlers, so it takes no lock. */
 static void remove_temporaries(void)
@@ -85,22 +86,22 @@ void temporary_register(const char *path)
     size_t size = strlen(path) + 1;
     Temporary *file = g_malloc(sizeof *file + size);
     memcpy(file->path, path, size);
-    g_mutex_lock(&temporaries_lock);
+    pthread_mutex_lock(&temporaries_lock);
     file->older = newest_temporary;
     newest_temporary = file;
-    g_mutex_unlock(&temporaries_lock);
+    pthread_mutex_unlock(&temporaries_lock);
 }
 
 void temporary_forget(const char *path)
 {
-    g_mutex_lock(&temporaries_lock);
+    pthread_mutex_lock(&temporaries_lock);
     Temporary *_Atomic *link = &newest_temporary;
     Temporary *file = NULL;
     while ((file = *link) && strcmp(file->path, path) != 0)
         link = &file->older;
     if (file)
         *link = file->older;
-    g_mutex_unlock(&temporaries_lock);
+    pthread_mutex_unlock(&temporaries_lock);
     if (!dying) /* Else a handler may be reading it. */
         g_free(file);
 }

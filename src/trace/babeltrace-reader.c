@@ -6,6 +6,7 @@
 #include "trace/folder.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -281,7 +282,8 @@ static bool run(Graphing *graphing, const Description *description, GError **err
 bool babeltrace_read(const Recording *recording, const EventSink *sink, ReadSummary *summary,
                      GError **error)
 {
-    static GMutex lock; /* The library's reference counts are plain integers. */
+    /* The library's reference counts are plain integers. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     g_autoptr(Description) description =
         description_read(recording->folders->pdata[0], DESCRIBE_ALL, error);
     if (!description)
@@ -300,9 +302,9 @@ bool babeltrace_read(const Recording *recording, const EventSink *sink, ReadSumm
         .summary = summary,
         .translations = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)translation_free),
         .temporaries = g_ptr_array_new_with_free_func(g_free)};
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     bool is_read = run(&graphing, description, error);
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     for (guint i = graphing.temporaries->len; i-- > 0;)
         temporary_remove(graphing.temporaries->pdata[i]);
     g_ptr_array_unref(graphing.temporaries);

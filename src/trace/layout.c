@@ -2,6 +2,8 @@
 
 #include "base/bounds.h"
 
+#include <pthread.h>
+
 enum { MOST_FIELDS = 4096, MOST_SHARED = 1 << 14, WIDEST_ALIGNMENT_BITS = 1 << 15 };
 
 bool fail_as_unsupported(GError **error, const char *feature)
@@ -121,14 +123,12 @@ Layout *layout_compile(const Type *const *structs, size_t count, GError **error)
     return g_steal_pointer(&layout);
 }
 
-Layout *layout_of_event(Description *description, const StreamClass *stream,
-                        const EventDeclaration *event, GError **error)
+static Layout *find_or_compile(Description *description, const StreamClass *stream,
+                               const EventDeclaration *event, GError **error)
 {
-    static GMutex lock;
     static GHashTable *shared; /* By the text that a layout was compiled from. */
     g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %.*s", description->digest,
                                            stream->id, (int)event->size, event->text);
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     if (!shared)
         shared = g_hash_table_new(g_str_hash, g_str_equal);
     Layout *layout = g_hash_table_lookup(shared, key);
@@ -147,6 +147,16 @@ Layout *layout_of_event(Description *description, const StreamClass *stream,
         layout->is_shared = true;
         g_hash_table_insert(shared, g_steal_pointer(&key), layout);
     }
+    return layout;
+}
+
+Layout *layout_of_event(Description *description, const StreamClass *stream,
+                        const EventDeclaration *event, GError **error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    Layout *layout = find_or_compile(description, stream, event, error);
+    pthread_mutex_unlock(&lock);
     return layout;
 }
 

@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -114,11 +115,12 @@ static GPtrArray *candidate_paths(const Mapping *mapping, const SymbolSources *s
 bool symbols_read_binary(SymbolTable *table, const Mapping *mapping, const SymbolSources *sources,
                          GError **error)
 {
-    G_LOCK_DEFINE_STATIC(libelf); /* It is thread-safe only if built to be. */
+    /* libelf is thread-safe only if built to be. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     g_autoptr(GPtrArray) paths = candidate_paths(mapping, sources);
     Found best = FOUND_NOTHING;
     const char *best_path = mapping->path;
-    G_LOCK(libelf);
+    pthread_mutex_lock(&lock);
     elf_version(EV_CURRENT);
     for (guint i = 0; i < paths->len && best != FOUND_ALL; i++) {
         Found found = read_file(table, mapping, paths->pdata[i]);
@@ -127,7 +129,7 @@ bool symbols_read_binary(SymbolTable *table, const Mapping *mapping, const Symbo
             best_path = paths->pdata[i];
         }
     }
-    G_UNLOCK(libelf);
+    pthread_mutex_unlock(&lock);
     if (best == FOUND_NOTHING)
         return FAIL(error, _("'%s' is not found"), best_path);
     if (best == FOUND_OTHER_BUILD)
