@@ -18,3 +18,4 @@ tidy:
 EXTRA_DIST += %D%/README.md %D%/run.py %D%/leaks.supp %D%/cli %D%/traces examples quickstart scripts
 
 include tests/driver/local.mk
+include tests/fuzz/local.mk
