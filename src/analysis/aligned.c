@@ -7,6 +7,13 @@ char *filter_and(const char *a, const char *b)
     return a && b ? g_strdup_printf("(%s) && (%s)", a, b) : g_strdup(a ? a : b);
 }
 
+char *filter_and_name(const char *filter, const char *name)
+{
+    g_autoptr(GString) named = g_string_new("name == ");
+    expr_append_string(named, name);
+    return filter_and(filter, named->str);
+}
+
 /* A function's wall is a union over its paths, so it takes a question of its own. */
 static bool add_function_walls(const Question *question, Query query, Tree *functions,
                                GError **error)
@@ -15,8 +22,11 @@ static bool add_function_walls(const Question *question, Query query, Tree *func
     query.keys[0] = "function";
     query.keys[1] = NULL;
     query.wants &= WANT_WALL | WANT_PHASE_WALL;
+    g_autofree char *narrowed =
+        question->only_name ? filter_and_name(query.filter, question->only_name) : NULL;
+    query.filter = narrowed ? narrowed : query.filter;
     g_autoptr(Tree) walls = query_run(question->experiments, &query, error);
-    for (uint32_t node = 0; walls && node < walls->nodes.length; node++) {
+    for (uint32_t node = narrowed ? 1 : 0; walls && node < walls->nodes.length; node++) {
         uint32_t same =
             node == 0 ? 0
                       : id_map_get(&functions->child_index,

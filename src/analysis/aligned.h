@@ -25,6 +25,7 @@ typedef struct {
     const char *const *chain; /* Of VIEW_PANELS, or NULL. */
     const Run *runs;          /* NULL for one run: what the query says. */
     size_t run_count;
+    const char *only_name; /* If set, only functions of this name need their wall. */
 } Question;
 
 typedef struct {
@@ -61,3 +62,6 @@ uint32_t aligned_add_sum(Aligned *aligned, const char *name, const uint32_t *nod
 
 /* Returns both filters joined; either may be NULL. */
 char *filter_and(const char *a, const char *b);
+
+/* Returns the filter narrowed to the functions of one name. */
+char *filter_and_name(const char *filter, const char *name);

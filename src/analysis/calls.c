@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     Report *report;
     VECTOR(SlowCall) calls; /* The slowest first. */
+    Measures all;
 } Slowest;
 
 static void add_histogram(Report *report, const Measures *measures)
@@ -52,9 +53,11 @@ static bool note_call(void *data, const Record *record, GError **error G_GNUC_UN
     const Span *span = record->span;
     int64_t duration_ns =
         record->is_frame ? span->call_end_ns - span->call_start_ns : span->end_ns - span->start_ns;
-    if (!record->begins_here || !(span->counts & COUNTS_DURATION) ||
-        (slowest->calls.length == SLOWEST_COUNT &&
-         duration_ns <= vector_last(slowest->calls).duration_ns))
+    if (!record->begins_here || !(span->counts & COUNTS_DURATION))
+        return true;
+    measures_count(&slowest->all, COUNTS_DURATION, duration_ns, 0, true);
+    if (slowest->calls.length == SLOWEST_COUNT &&
+        duration_ns <= vector_last(slowest->calls).duration_ns)
         return true;
     const HostFacts *facts = host_facts(record->host);
     const Thread *thread = &facts->threads.at[record->cell->thread];
@@ -92,25 +95,28 @@ static void add_slowest(const Slowest *slowest)
 bool calls_add_details(Report *report, Experiments *experiments, const Query *query,
                        const char *name, GError **error)
 {
-    g_autoptr(GString) named = g_string_new("name == ");
-    expr_append_string(named, name);
-    g_autofree char *filter = filter_and(query->filter, named->str);
+    g_autofree char *filter = filter_and_name(query->filter, name);
     Query own = *query;
     own.filter = filter;
-    own.shape = SHAPE_GROUPS;
-    own.wants = WANT_QUANTILES;
-    g_autoptr(Tree) tree = query_run(experiments, &own, error);
-    if (!tree)
-        return false;
-    add_histogram(report, &tree->nodes.at[0].self);
+    bool has_spans = true;
     FOR_EACH (experiment, experiments->list)
-        if (!recorded_check((*experiment)->recorded, RECORDED_TIMES | RECORDED_SPANS, "", NULL))
-            return true;
+        has_spans &=
+            recorded_check((*experiment)->recorded, RECORDED_TIMES | RECORDED_SPANS, "", NULL);
+    if (!has_spans) {
+        own.shape = SHAPE_GROUPS;
+        own.wants = WANT_QUANTILES;
+        g_autoptr(Tree) tree = query_run(experiments, &own, error);
+        if (tree)
+            add_histogram(report, &tree->nodes.at[0].self);
+        return tree != NULL;
+    }
     Slowest slowest = {report};
     bool is_visited = query_visit(experiments, &own,
                                   &(RecordVisitor){.record = note_call, .data = &slowest}, error);
-    if (is_visited && slowest.calls.length > 0)
+    add_histogram(report, &slowest.all);
+    if (slowest.calls.length > 0)
         add_slowest(&slowest);
+    measures_clear(&slowest.all);
     vector_free(slowest.calls);
     return is_visited;
 }

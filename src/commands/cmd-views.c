@@ -119,6 +119,8 @@ static void keep_named(Table *table, const char *name)
     table->rows.length = kept;
 }
 
+#define SUMMARY_SPEC "!cpuenergy:!utilization:.%any"
+
 COMMAND(cmd_summary)
 {
     const char *name = arguments->words[0];
@@ -127,9 +129,15 @@ COMMAND(cmd_summary)
     if (name && !analyzer_check_function(analyzer, name, error))
         return false;
     inquiry_init(&inquiry, analyzer);
+    /* Idle blame must be worked out afresh for each filter on single calls, which takes longer than
+     * all the rest. */
+    bool skips_idle = query_needs(&inquiry.request.question.query) &&
+                      !(metric_list_wants(&inquiry.columns) & WANT_IDLE);
     inquiry.columns.length = 0;
     context.is_lenient = true;
-    metric_list_parse("!cpuenergy:!utilization:.%any", &context, &inquiry.columns, NULL);
+    metric_list_parse(skips_idle ? "!idletime:!idleenergy:" SUMMARY_SPEC : SUMMARY_SPEC, &context,
+                      &inquiry.columns, NULL);
+    inquiry.request.question.only_name = name;
     inquiry.request.layout = LAYOUT_BLOCKS;
     inquiry.request.percent_limit = 0;
     inquiry.request.limit = name ? 0 : inquiry.request.limit;
