@@ -96,6 +96,8 @@ bool diff_add_verdict(Report *report, const Question *question, unsigned recorde
         return false;
     const Measures *const totals[2] = {&aligned_node(aligned, 0, 0)->self,
                                        &aligned_node(aligned, 0, 1)->self};
+    if ((totals[0]->recorded | totals[1]->recorded) & WALL_IS_UNKNOWN)
+        return recorded_check(0, RECORDED_SPANS, _("a diff of parts of hosts"), error);
     const double wall_ns[2] = {(double)measure(totals[0], NODE_WALL_NS),
                                (double)measure(totals[1], NODE_WALL_NS)};
     recorded &= totals[0]->recorded & totals[1]->recorded;

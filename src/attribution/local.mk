@@ -11,8 +11,8 @@ libcore_a_SOURCES += \
     %D%/lag.h \
     %D%/meters.c \
     %D%/meters.h \
-    %D%/phase-walls.c \
-    %D%/phase-walls.h \
+    %D%/unions.c \
+    %D%/unions.h \
     %D%/solver.c \
     %D%/solver.h \
     %D%/split.c \

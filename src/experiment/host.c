@@ -1,7 +1,7 @@
 #include "experiment/host.h"
 
 #include "attribution/activity.h"
-#include "attribution/phase-walls.h"
+#include "attribution/unions.h"
 
 /* Returns NO_RANK if the table lacks the process. */
 static int64_t mapped_rank(GHashTable *ranks, const HostFacts *facts, const Process *process)
@@ -26,10 +26,8 @@ enum { DERIVED = KEEP_ACTIVITY | KEEP_WALLS };
 /* Returns what must be read for `keep`. */
 static unsigned sources_of(unsigned keep)
 {
-    if (keep & KEEP_ACTIVITY)
+    if (keep & DERIVED)
         keep |= KEEP_SPANS;
-    if (keep & KEEP_WALLS)
-        keep |= KEEP_PHASES | KEEP_SAMPLES;
     return (keep & KEEP_FRAMES ? keep | KEEP_PHASES : keep) & ~(unsigned)DERIVED;
 }
 
@@ -40,10 +38,10 @@ static bool has_sources(const Profile *profile, unsigned keep)
 
 static void derive(Profile *profile, unsigned keep)
 {
-    if (keep & KEEP_ACTIVITY && has_sources(profile, KEEP_ACTIVITY))
+    if (keep & KEEP_ACTIVITY)
         activity_add_totals(profile);
-    if (keep & KEEP_WALLS && has_sources(profile, KEEP_WALLS))
-        phase_walls_measure(profile);
+    if (keep & KEEP_WALLS)
+        unions_save_walls(profile);
 }
 
 Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned optional,
@@ -63,7 +61,8 @@ Profile *host_load(Experiments *experiments, Host *host, unsigned keep, unsigned
     losses_merge(&profile->facts.losses, &host->source.losses);
     host_map_ranks(&profile->facts, NULL, experiments->ranks);
     energy_attribute(profile, options->energy_model);
-    derive(profile, keep | optional);
+    if (has_sources(profile, DERIVED))
+        derive(profile, keep | optional);
     /* Who asks for idle time mostly goes on to the spans; a snapshot needs none. */
     unsigned wanted = keep & KEEP_WALLS ? keep & ~(unsigned)DERIVED : keep;
     profile_drop_spans(profile, profile->kept & sources_of(wanted | optional));

@@ -50,7 +50,7 @@ GVariant *facts_pack(const HostFacts *facts);
 /* Returns a profile that has only these facts. */
 Profile *facts_unpack(GVariant *packed, GError **error);
 
-/* The facts, functions, cells, their measures, and the walls of phases. */
+/* The facts, functions, cells, their measures, and the saved walls. */
 #define PROFILE_TYPE "(" FACTS_TYPE "a(ayayss)a(uuuui)" MEASURES_TYPE "a(txxxxxx))"
 
 /* The profile must have KEEP_SNAPSHOT, unless it has nothing more to give. */

@@ -81,12 +81,13 @@ METRIC_VALUE(utilization_value)
     return ratio(MIN(measure(measures, SUM_BUSY_NS), capacity_ns), capacity_ns, 100);
 }
 
-/* A snapshot has the wall of phases only. */
+/* In a snapshot, 0 stands for a wall that it cannot give. */
 METRIC_VALUE(wall_value)
 {
     bool is_unknown =
-        row->label && (is_of_kind(row, KIND_OTHER) ||
-                       (!(measures->recorded & RECORDED_SPANS) && measures->of[NODE_WALL_NS] == 0));
+        row->label ? is_of_kind(row, KIND_OTHER) ||
+                         (!(measures->recorded & RECORDED_SPANS) && measures->of[NODE_WALL_NS] == 0)
+                   : measures->recorded & WALL_IS_UNKNOWN;
     int64_t amount = measure(measures, metric->measure);
     return is_unknown                    ? value_absent()
            : metric->unit == UNIT_JOULES ? value_joules(amount)

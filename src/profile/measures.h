@@ -53,6 +53,8 @@ typedef enum {
     RECORDED_CPU_ENERGY = 1 << 6,
     RECORDED_ERRORS = 1 << 7, /* A call failed. */
     RECORDED_SPANS = 1 << 8,  /* Single calls can be read again, as they cannot from a snapshot. */
+    /* Only in a tree: a snapshot cannot give this node's wall. Once finished, only of the root. */
+    WALL_IS_UNKNOWN = 1 << 30,
 } Recorded;
 
 typedef struct {

@@ -101,7 +101,7 @@ typedef enum {
     KEEP_SPANS = KEEP_PHASES | KEEP_FRAMES | KEEP_OPERATIONS | KEEP_SAMPLES,
 } Keep;
 
-/* A snapshot has no spans, so it stores the wall of each phase's cell in each way of grouping. */
+/* A snapshot has no spans, so it stores walls in each way of grouping: see unions_group_cells(). */
 typedef enum { WALL_BY_FUNCTION, WALL_BY_PHASES, WALL_BY_PATH, WALL_VIEW_COUNT } WallView;
 
 typedef struct {

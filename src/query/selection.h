@@ -149,8 +149,12 @@ static ALWAYS_INLINE bool selection_has_instant(const Selection *selection, int6
 /* The passes that fill the tree. */
 bool fold_records(Selection *selection, GError **error);
 void fold_walls(Selection *selection);
-void fold_saved_walls(Selection *selection);
 void fold_capacities(Selection *selection);
+
+/* The parts of fold_walls() for a snapshot. The second returns whether the filter keeps the whole
+ * host; if it keeps a part, the wall of <Total> is unknown. */
+void fold_saved_walls(Selection *selection);
+bool fold_saved_total(Selection *selection);
 
 /* Once all hosts are merged, clears the walls that some host of a snapshot could not give. */
 void tree_forget_unknown_walls(Tree *tree);

@@ -1,11 +1,6 @@
 /* walls.c: the measures of a node that are unions of time, and so no sums over its children. */
-#include "attribution/gauges.h"
+#include "attribution/unions.h"
 #include "query/selection.h"
-
-typedef struct {
-    int64_t from_ns, until_ns; /* The stretch that is still growing. */
-    int64_t wall_ns, wall_uj;
-} Union;
 
 typedef struct {
     Selection *selection;
@@ -14,21 +9,10 @@ typedef struct {
     int64_t first_ns, last_ns;
 } Walls;
 
-static void close_union(Walls *walls, Union *time)
-{
-    time->wall_ns += time->until_ns - time->from_ns;
-    time->wall_uj += gauges_energy(&walls->gauges, time->from_ns, time->until_ns);
-}
-
 static ALWAYS_INLINE void unite(Walls *walls, uint32_t node, int64_t from_ns, int64_t to_ns)
 {
     vector_extend(walls->unions, (size_t)node + 1);
-    Union *time = &walls->unions.at[node];
-    if (from_ns > time->until_ns) {
-        close_union(walls, time);
-        time->from_ns = from_ns;
-    }
-    time->until_ns = MAX(time->until_ns, to_ns);
+    union_add(&walls->unions.at[node], &walls->gauges, from_ns, to_ns);
 }
 
 /* A span counts toward its own node, and toward the groups that hold it. */
@@ -66,7 +50,7 @@ static void add_spans(Walls *walls, const Spans *spans, bool is_frame, bool only
     }
     FOR_EACH (time, walls->unions) {
         Measures *self = &selection->tree->nodes.at[time - walls->unions.at].self;
-        close_union(walls, time);
+        union_close(time, &walls->gauges);
         if (time->wall_ns > measure(self, NODE_WALL_NS)) {
             self->of[NODE_WALL_NS] = (uint64_t)time->wall_ns;
             self->of[NODE_WALL_UJ] = (uint64_t)time->wall_uj;
@@ -97,6 +81,8 @@ void fold_walls(Selection *selection)
     Measures *root = &selection->tree->nodes.at[0].self;
     bool is_empty = query->filter && selection->tree->nodes.length == 1 &&
                     query->shape != SHAPE_PHASES && query->keys[0];
+    if (query->filter && query->wants & WANT_WALL && !is_narrowed)
+        is_empty = !fold_saved_total(selection);
     Slice slice = {.to_ns = is_narrowed ? walls.first_ns : facts->first_call_ns};
     while (!is_empty && selection_next_slice(selection, &slice,
                                              is_narrowed ? walls.last_ns : facts->last_call_ns)) {
