@@ -55,7 +55,7 @@ Row row_of_label(const Label *label, uint32_t depth)
 bool energy_is_uncertain(const Node *node)
 {
     return node->self.of[SUM_ENERGY_ERROR_UJ] > 0 &&
-           measure(&node->self, SUM_ENERGY_ERROR_UJ) >= measure(&node->self, SUM_ENERGY_UJ) / 10;
+           measure(&node->self, SUM_ENERGY_ERROR_UJ) >= measure(&node->self, SUM_ENERGY_UJ) / 20;
 }
 
 static void add_metric_columns(Builder *builder, const MetricColumn *metric)

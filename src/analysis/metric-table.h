@@ -27,5 +27,5 @@ int heat_of_change(const HeatScale *scale, double before, double after);
 /* Returns the row for a label, with none of its values. */
 Row row_of_label(const Label *label, uint32_t depth);
 
-/* Whether the counters leave a tenth or more of a node's own energy in doubt. */
+/* Whether the counters leave a twentieth or more of a node's own energy in doubt. */
 bool energy_is_uncertain(const Node *node);

@@ -15,8 +15,8 @@ enum { LEAST_IDLE_WINDOWS = 3, REFINEMENTS = 3 };
 
 typedef VECTOR(double) Reals;
 
-/* The unknowns are the powers of the classes of functions, then the baselines that idle windows
- * do not give. */
+/* The unknowns are the powers of the classes of functions, then the watts that an operation draws
+ * less while it overlaps another, then the baselines that idle windows do not give. */
 typedef struct {
     uint32_t *class_of_function, *class_of_cell;
     uint32_t class_count; /* The last is that of the rest. */
@@ -24,6 +24,8 @@ typedef struct {
     Prior *priors;
     double *busy_seconds; /* By class, over all windows. */
     double joules;        /* Above the first guess of the baselines. */
+
+    bool has_overlaps;
 
     const Meter *meter;
     uint32_t baseline_unknown; /* Of `meter`, or NO_INDEX. */
@@ -130,7 +132,7 @@ static Prior expect_baseline(const HostFacts *facts, const Meters *meters, const
 static uint32_t find_baselines(Fit *fit, const Profile *profile, const Lanes *lanes, Meters *meters,
                                uint32_t *unknowns)
 {
-    uint32_t count = fit->class_count;
+    uint32_t count = fit->class_count + 1;
     Reals idle = {0};
     FOR_EACH (meter, *meters) {
         idle.length = 0;
@@ -156,8 +158,13 @@ static void add_window(void *data, const Window *window, const Pieces *pieces)
     Fit *fit = data;
     if (pieces->length == 0 && fit->baseline_unknown == NO_INDEX)
         return;
+    int64_t overlap_ns = 0;
+    int64_t busy_until_ns = 0;
     FOR_EACH (piece, *pieces) {
         uint32_t class = fit->class_of_cell[piece->cell];
+        busy_until_ns = piece > pieces->at && piece[-1].lane == piece->lane ? busy_until_ns : 0;
+        overlap_ns += MAX(0, MIN(busy_until_ns, piece->end_ns) - piece->start_ns);
+        busy_until_ns = MAX(busy_until_ns, piece->end_ns);
         fit->row[class] += (double)(piece->end_ns - piece->start_ns);
         fit->is_in_row[class / 64] |= UINT64_C(1) << class % 64;
     }
@@ -174,6 +181,11 @@ static void add_window(void *data, const Window *window, const Pieces *pieces)
     double joules = window->value / 1e6;
     double above = joules - fit->meter->baseline_watts * seconds;
     fit->joules += above;
+    if (overlap_ns > 0) {
+        fit->unknowns[count] = fit->class_count;
+        fit->values[count++] = -(double)overlap_ns / 1e9;
+        fit->has_overlaps = true;
+    }
     if (fit->baseline_unknown != NO_INDEX) {
         fit->unknowns[count] = fit->baseline_unknown;
         fit->values[count++] = seconds;
@@ -182,8 +194,9 @@ static void add_window(void *data, const Window *window, const Pieces *pieces)
                   fit->baseline_unknown == NO_INDEX ? above : joules, TYPICAL_SECONDS / seconds);
 }
 
-/* The mean power and the noise are not known beforehand, so each solution refines them. */
-static void solve(Fit *fit, double *solution, double *deviations)
+/* The mean power and the noise are not known beforehand, so each solution refines them. Returns the
+ * mean power. */
+static double solve(Fit *fit, bool may_saturate, double *solution, double *deviations)
 {
     const Equations *equations = &fit->equations;
     double rows = (double)MAX(equations->rows, 1);
@@ -197,6 +210,7 @@ static void solve(Fit *fit, double *solution, double *deviations)
         mean_watts = MAX(mean_watts, 1);
         for (uint32_t class = 0; class < fit->class_count; class ++)
             fit->priors[class] = (Prior){mean_watts, POWER_SPREAD * mean_watts};
+        fit->priors[fit->class_count] = (Prior){0, may_saturate ? mean_watts : 1e-6};
         equations_solve(equations, fit->priors, variance, solution,
                         round == REFINEMENTS ? deviations : NULL);
         variance = MAX(least_variance, equations_misfit(equations, solution) /
@@ -207,6 +221,26 @@ static void solve(Fit *fit, double *solution, double *deviations)
     }
     /* The power of the rest is a mean, from which each of them departs. */
     deviations[fit->class_count - 1] = fit->priors[0].deviation;
+    return MAX(mean_watts, 1);
+}
+
+/* Powers are taken to add up unless the windows clearly say that they do not, since an operation
+ * that always overlaps others cannot be told from the saturation. Returns the saturation. */
+static double solve_best(Fit *fit, double *solution, double *deviations)
+{
+    const Equations *equations = &fit->equations;
+    solve(fit, false, solution, deviations);
+    double misfit = equations_misfit(equations, solution);
+    if (!fit->has_overlaps || fit->class_count == 1 ||
+        misfit < LEAST_NOISE * LEAST_NOISE * equations->squares)
+        return 0;
+    g_autofree double *other = g_new(double, 2 * equations->size);
+    double mean_watts = solve(fit, true, other, other + equations->size);
+    if (equations_misfit(equations, other) > misfit * MIN(0.9, 1 - 16 / (double)equations->rows))
+        return 0;
+    memcpy(solution, other, equations->size * sizeof *other);
+    memcpy(deviations, other + equations->size, equations->size * sizeof *other);
+    return MIN(1, solution[fit->class_count] / mean_watts);
 }
 
 void estimate_powers(const Profile *profile, const Lanes *lanes, Meters *meters,
@@ -232,13 +266,13 @@ void estimate_powers(const Profile *profile, const Lanes *lanes, Meters *meters,
         fit.baseline_unknown = baseline_unknowns[meter - meters->at];
         meter_visit_windows(meter, profile, lanes, add_window, &fit);
     }
-    solve(&fit, solution, deviations);
+    double saturation = solve_best(&fit, solution, deviations);
 
     FOR_EACH (meter, *meters)
         if (baseline_unknowns[meter - meters->at] != NO_INDEX)
             meter->baseline_watts = solution[baseline_unknowns[meter - meters->at]];
     *estimate = (Estimate){g_new(PowerEstimate, profile->functions.length), fit.equations.squares,
-                           equations_misfit(&fit.equations, solution)};
+                           equations_misfit(&fit.equations, solution), saturation};
     for (size_t i = 0; i < profile->functions.length; i++)
         estimate->of_function[i] = (PowerEstimate){solution[fit.class_of_function[i]],
                                                    deviations[fit.class_of_function[i]]};

@@ -12,6 +12,8 @@ typedef struct {
     PowerEstimate *of_function;
     double squares,
         misfit; /* Of the busy windows' joules above idle, and of what is unexplained. */
+    double
+        saturation; /* 0 if the powers of overlapping operations add up, 1 if they share one's. */
 } Estimate;
 
 /* The busiest `most_functions` get a power of their own, and the rest share one; with 0 that is a

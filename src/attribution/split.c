@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+/* Under a power cap the counters cannot say which of two overlapping operations was held back. This
+ * share of the joules that they get for the overlap is in doubt. */
+#define CAP_DOUBT 0.8
+
 /* A claim on a window's joules: a piece of an operation, or a stretch in which a lane is idle. */
 typedef struct {
     const Piece *piece; /* NULL if idle. */
@@ -97,12 +101,8 @@ static const Piece *claim_lane(Split *split, const Window *window, uint32_t lane
         overlaps |= piece->start_ns < busy_until_ns;
         busy_until_ns = MAX(busy_until_ns, piece->end_ns);
         double length_ns = (double)(piece->end_ns - piece->start_ns);
-        uint32_t function = split->profile->cells.at[piece->cell].function;
-        /* A function of no power still takes what nothing else explains. */
-        double weight = length_ns * MAX(split->estimate->of_function[function].watts, 1e-6);
-        split->window_weight[function] += weight;
         *vector_append(split->claims) =
-            (Claim){piece, piece->cell, piece->start_ns, piece->end_ns, length_ns, weight};
+            (Claim){piece, piece->cell, piece->start_ns, piece->end_ns, length_ns};
     }
     claim_idle(split, lane, busy_until_ns, window->end_ns);
     if (overlaps)
@@ -136,11 +136,15 @@ static void note_doubts(Split *split, double total_weight, double dynamic_uj)
         if (!claim->piece)
             continue;
         uint32_t function = split->profile->cells.at[claim->cell].function;
-        double exposure = MIN(1, 2 * (1 - split->window_weight[function] / total_weight));
+        double exposure = MIN(1, 8 * (1 - split->window_weight[function] / total_weight));
         Doubt *doubt = &split->doubts.at[claim->cell];
         doubt->of_power += exposure * split->estimate->of_function[function].deviation *
                            (double)(claim->end_ns - claim->start_ns) / 1e3;
-        doubt->of_misfit += exposure * misfit_uj * claim->weight / total_weight;
+        double overlapped = 1 - claim->share_ns / (double)(claim->end_ns - claim->start_ns);
+        doubt->of_misfit +=
+            exposure *
+            (misfit_uj + CAP_DOUBT * split->estimate->saturation * overlapped * dynamic_uj) *
+            claim->weight / total_weight;
     }
     FOR_EACH (claim, split->claims)
         split->window_weight[split->profile->cells.at[claim->cell].function] = 0;
@@ -194,6 +198,17 @@ static void begin_shape(EnergyShape *shape, const Meters *meters)
     vector_extend(shape->lead_uj, most_windows * STEPS_PER_WINDOW + 2);
 }
 
+static ALWAYS_INLINE double weigh(Split *split, const Claim *claim)
+{
+    uint32_t function = split->profile->cells.at[claim->cell].function;
+    double length_ns = (double)(claim->end_ns - claim->start_ns);
+    /* A function of no power still takes what nothing else explains. */
+    double weight = (length_ns - split->estimate->saturation * (length_ns - claim->share_ns)) *
+                    MAX(split->estimate->of_function[function].watts, 1e-6);
+    split->window_weight[function] += weight;
+    return weight;
+}
+
 static void split_window(void *data, const Window *window, const Pieces *pieces)
 {
     Split *split = data;
@@ -204,7 +219,9 @@ static void split_window(void *data, const Window *window, const Pieces *pieces)
     double total_share = 0;
     double total_weight = 0;
     FOR_EACH (claim, split->claims) {
-        claim->weight = pieces->length > 0 ? claim->weight : claim->share_ns;
+        claim->weight = claim->piece         ? weigh(split, claim)
+                        : pieces->length > 0 ? 0
+                                             : claim->share_ns;
         total_share += claim->share_ns;
         total_weight += claim->weight;
     }
