@@ -34,6 +34,8 @@ static bool add_function_walls(const Question *question, Query query, Tree *func
         for (Measure which = NODE_WALL_UJ; same != NO_INDEX && which <= NODE_WALL_NS; which++)
             functions->nodes.at[same].self.of[which] = walls->nodes.at[node].self.of[which];
     }
+    if (walls)
+        functions->nodes.at[0].self.recorded |= walls->nodes.at[0].self.recorded & WALL_IS_UNKNOWN;
     return walls != NULL;
 }
 
