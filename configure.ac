@@ -10,9 +10,12 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+dnl The default has u, of which ar warns.
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config (Debian: pkg-config) is missing])])
 AM_GNU_GETTEXT([external])
 AM_GNU_GETTEXT_REQUIRE_VERSION([0.19.8])
 
@@ -39,6 +42,17 @@ AS_IF([test "$with_babeltrace" != no],
                          [THAPI_MISSING([babeltrace2], [libbabeltrace2-dev])])])
 AM_CONDITIONAL([HAVE_BABELTRACE], [test "$with_babeltrace" != no])
 
+dnl What `make static` links. The archives are looked for only then.
+STATIC_LIBS=`$PKG_CONFIG --static --libs glib-2.0 json-c gsl libdw libelf zlib 2>/dev/null`
+AC_SUBST([STATIC_LIBS])
+dnl The empty comments hide these lines from config.status, which would turn them into definitions.
+AH_BOTTOM([#ifdef STATIC_PROGRAM
+#/**/undef HAVE_BABELTRACE
+#/**/undef HAVE_MPI
+#/**/undef HAVE_SAMPLER
+#endif])
+
+AC_DEFINE([HAVE_SAMPLER], [1], [Has thapi-sample.])
 m4_include([src/sample/configure.m4])
 m4_include([src/mpi/configure.m4])
 
@@ -50,3 +64,9 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([these packages are missing:$missing])
 
 AC_CONFIG_FILES([Makefile po/Makefile.in])
 AC_OUTPUT
+
+dnl So that ./configure exists in a clone, git keeps one of two lines, which makes the whole script
+dnl and runs it. A plain autoconf must not replace that file, so here it writes the same two lines.
+m4_ifndef([THAPI_WHOLE_SCRIPT],
+          [m4_builtin([divert], [0])[. "$(dirname "$0")/scripts/configure.sh"
+]m4_builtin([m4exit])])
