@@ -39,5 +39,7 @@ include src/commands/local.mk
 include data/local.mk
 include src/sample/local.mk
 include src/mpi/local.mk
+include packaging/local.mk
+include doc/local.mk
 include tests/local.mk
 include bench/local.mk
