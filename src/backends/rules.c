@@ -20,7 +20,7 @@ Binding rules_bind(const EventRule *rules, void *state, const Call *call, Loader
         return (Binding){0};
     if (!rule->handler)
         return call_bind_keeping(loader, call, class, rule->fields);
-    RuleClass closure = {.call = *call, .state = state};
+    RuleClass closure = {.call = *call, .state = state, .variant = rule->variant};
     closure.call.source = loader_source(loader, class);
     for (size_t i = 0; rule->fields[i]; i++)
         closure.fields[i] = event_class_field(class, rule->fields[i]);

@@ -10,6 +10,7 @@ typedef struct {
     const char *pattern; /* A glob for the event's name. */
     EventHandler handler;
     const char *fields[RULE_FIELDS + 1];
+    uint32_t variant; /* For rules that share a handler. */
 } EventRule;
 
 /* The closure of a rule's handler. Of an event that is no call, only `call.source` is set. */
@@ -17,6 +18,7 @@ typedef struct {
     Call call;
     void *state;
     Field fields[RULE_FIELDS];
+    uint32_t variant;
 } RuleClass;
 
 /* Asks for a number, or for an array, a string or a struct if `name` ends in []. */

@@ -22,17 +22,17 @@ static uint32_t device_of(ZeProcess *process, uint64_t handle)
 
 static void on_device(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    HostFacts *facts = &class->ze->loader->profile->facts;
-    ZeProcess *process = ze_process(class->ze, source_track(&class->call.source, event));
+    const RuleClass *class = closure;
+    HostFacts *facts = &ze_of(class)->loader->profile->facts;
+    ZeProcess *process = ze_process(ze_of(class), rule_track(class, event));
     ze_device_properties_t properties;
     if (!event_struct(event, class->fields[1], &properties, sizeof properties))
         return;
     if (properties.timerResolution == 0) {
-        class->ze->has_zeroed_structs |= properties.vendorId == 0;
+        ze_of(class)->has_zeroed_structs |= properties.vendorId == 0;
         return;
     }
-    uint32_t index = device_of(process, event_u64(event, class->fields[0]));
+    uint32_t index = device_of(process, rule_number(class, event, 0));
     ZeDevice *device = &process->devices.at[index];
     double resolution = (double)properties.timerResolution;
     device_clock_init(&device->clock,
@@ -50,35 +50,12 @@ static void on_device(void *closure, const Event *event)
 
 static void on_device_timer(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    ZeProcess *process = ze_process(class->ze, source_track(&class->call.source, event));
-    uint32_t device = device_of(process, event_u64(event, class->fields[0]));
+    const RuleClass *class = closure;
+    ZeProcess *process = ze_process(ze_of(class), rule_track(class, event));
+    uint32_t device = device_of(process, rule_number(class, event, 0));
     device_clock_add_pair(&process->devices.at[device].clock,
-                          (ClockPair){event->time_ns, event_u64(event, class->fields[1])});
+                          (ClockPair){event->time_ns, rule_number(class, event, 1)});
 }
-
-/* What a successful call does to a process's objects. `kept` are the arguments of its entry. */
-typedef void (*Effect)(const ZeClass *class, ZeProcess *process, const uint64_t *kept,
-                       const Event *exit);
-
-static ALWAYS_INLINE void leave_with(Effect effect, const ZeClass *class, const Event *exit)
-{
-    Track *track = source_track(&class->call.source, exit);
-    const Frame *frame = call_succeeding(&class->call, track, exit);
-    if (frame)
-        effect(class, ze_process(class->ze, track), frame->arguments, exit);
-    call_leave(&class->call, track, exit);
-}
-
-/* Defines the handler of an exit, and begins the definition of its effect. */
-#define ON_SUCCESS(handler)                                                                      \
-    static void handler##_effect(const ZeClass *, ZeProcess *, const uint64_t *, const Event *); \
-    static void handler(void *closure, const Event *event)                                       \
-    {                                                                                            \
-        leave_with(handler##_effect, closure, event);                                            \
-    }                                                                                            \
-    static void handler##_effect(const ZeClass *class G_GNUC_UNUSED, ZeProcess *process,         \
-                                 const uint64_t *kept, const Event *exit G_GNUC_UNUSED)
 
 static ZeList *empty_list(ZeProcess *process, uint64_t handle)
 {
@@ -94,22 +71,25 @@ static ZeList *empty_list(ZeProcess *process, uint64_t handle)
     return list;
 }
 
-ON_SUCCESS(on_list_created)
+ON_CALL_SUCCESS(on_list_created)
 {
+    ZeProcess *process = ze_process(ze_of(class), track);
     uint32_t device = device_of(process, kept[0]);
-    ZeList *list = empty_list(process, event_u64(exit, class->fields[0]));
+    ZeList *list = empty_list(process, rule_number(class, exit, 0));
     list->device = device;
     list->is_immediate = class->variant;
 }
 
-ON_SUCCESS(on_list_emptied)
+ON_CALL_SUCCESS(on_list_emptied)
 {
+    ZeProcess *process = ze_process(ze_of(class), track);
     empty_list(process, kept[0]);
 }
 
-ON_SUCCESS(on_list_cloned)
+ON_CALL_SUCCESS(on_list_cloned)
 {
-    ZeList *clone = empty_list(process, event_u64(exit, class->fields[0]));
+    ZeProcess *process = ze_process(ze_of(class), track);
+    ZeList *clone = empty_list(process, rule_number(class, exit, 0));
     uint32_t original = id_map_get(&process->list_index, kept[0]);
     if (original == NO_INDEX || clone == &process->lists.at[original])
         return;
@@ -128,20 +108,21 @@ static ZeKernel *kernel_of(ZeProcess *process, uint64_t handle)
     return &process->kernels.at[index];
 }
 
-static uint32_t kernel_named(const ZeClass *class, const Event *event)
+static uint32_t kernel_named(const RuleClass *class, const Event *event)
 {
     Bytes name = event_text(event, class->fields[0]);
     if (name.size == 0)
         return NO_INDEX;
-    return recorder_function(class->call.source.recorder, KIND_DEVICE,
-                             class->ze->loader->profile->functions.at[class->call.function].backend,
-                             (const char *)name.data, name.size, ROLE_KERNEL);
+    return recorder_function(
+        class->call.source.recorder, KIND_DEVICE,
+        ze_of(class)->loader->profile->functions.at[class->call.function].backend,
+        (const char *)name.data, name.size, ROLE_KERNEL);
 }
 
 static void on_kernel_creating(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Frame *frame = call_enter(&class->call, source_track(&class->call.source, event), event);
+    const RuleClass *class = closure;
+    Frame *frame = call_enter(&class->call, rule_track(class, event), event);
     frame->arguments[0] = kernel_named(class, event);
     frame->arguments[1] = 0;
 }
@@ -149,61 +130,66 @@ static void on_kernel_creating(void *closure, const Event *event)
 /* This comes inside the call that creates the kernel. */
 static void on_kernel_properties(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Track *track = source_track(&class->call.source, event);
+    const RuleClass *class = closure;
+    Track *track = rule_track(class, event);
     ze_kernel_properties_t properties;
     if (event_struct(event, class->fields[0], &properties, sizeof properties))
         track->top->arguments[1] = properties.maxSubgroupSize;
 }
 
-ON_SUCCESS(on_kernel_created)
+ON_CALL_SUCCESS(on_kernel_created)
 {
-    class->ze->has_kernels = true;
-    *kernel_of(process, event_u64(exit, class->fields[0])) =
+    ZeProcess *process = ze_process(ze_of(class), track);
+    ze_of(class)->has_kernels = true;
+    *kernel_of(process, rule_number(class, exit, 0)) =
         (ZeKernel){.function = (uint32_t)kept[0], .launch.simd_width = (uint32_t)kept[1]};
 }
 
-ON_SUCCESS(on_kernel_named)
+ON_CALL_SUCCESS(on_kernel_named)
 {
+    ZeProcess *process = ze_process(ze_of(class), track);
     uint32_t function = kernel_named(class, exit);
     if (function != NO_INDEX)
         kernel_of(process, kept[0])->function = function;
 }
 
-ON_SUCCESS(on_group_size_set)
+ON_CALL_SUCCESS(on_group_size_set)
 {
+    ZeProcess *process = ze_process(ze_of(class), track);
     Launch *launch = &kernel_of(process, kept[0])->launch;
     for (size_t i = 0; i < G_N_ELEMENTS(launch->group_size); i++)
         launch->group_size[i] = (uint32_t)kept[i + 1];
 }
 
-ON_SUCCESS(on_allocated)
+ON_CALL_SUCCESS(on_allocated)
 {
-    uint64_t size = field_exists(class->fields[1]) ? event_u64(exit, class->fields[1]) : kept[0];
+    ZeProcess *process = ze_process(ze_of(class), track);
+    uint64_t size = field_exists(class->fields[1]) ? rule_number(class, exit, 1) : kept[0];
     memory_map_add(&process->memory,
-                   (MemoryRange){event_u64(exit, class->fields[0]), size, class->variant});
+                   (MemoryRange){rule_number(class, exit, 0), size, class->variant});
 }
 
-ON_SUCCESS(on_freed)
+ON_CALL_SUCCESS(on_freed)
 {
+    ZeProcess *process = ze_process(ze_of(class), track);
     memory_map_remove(&process->memory, kept[0]);
 }
 
 /* iprof lists these as traffic, though they copy nothing. */
 static void on_residency(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Frame *frame = call_enter(&class->call, source_track(&class->call.source, event), event);
+    const RuleClass *class = closure;
+    Frame *frame = call_enter(&class->call, rule_track(class, event), event);
     frame->counts |= COUNTS_TRAFFIC;
-    frame->bytes = event_u64(event, class->fields[0]);
+    frame->bytes = rule_number(class, event, 0);
 }
 
 static void on_memory_properties(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
+    const RuleClass *class = closure;
     ze_memory_allocation_properties_t properties = {0};
     event_struct(event, class->fields[0], &properties, sizeof properties);
-    ze_thread(class->ze, source_track(&class->call.source, event))->probed_kind =
+    ze_thread(ze_of(class), rule_track(class, event))->probed_kind =
         properties.type == ZE_MEMORY_TYPE_HOST     ? MEMORY_HOST
         : properties.type == ZE_MEMORY_TYPE_DEVICE ? MEMORY_DEVICE
         : properties.type == ZE_MEMORY_TYPE_SHARED ? MEMORY_SHARED
@@ -212,15 +198,15 @@ static void on_memory_properties(void *closure, const Event *event)
 
 static void on_memory_range(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    const Track *track = source_track(&class->call.source, event);
-    MemoryRange range = {event_u64(event, class->fields[0]), event_u64(event, class->fields[1]),
-                         ze_thread(class->ze, track)->probed_kind};
+    const RuleClass *class = closure;
+    const Track *track = rule_track(class, event);
+    MemoryRange range = {rule_number(class, event, 0), rule_number(class, event, 1),
+                         ze_thread(ze_of(class), track)->probed_kind};
     if (range.kind != MEMORY_PAGEABLE)
-        memory_map_add(&ze_process(class->ze, track)->memory, range);
+        memory_map_add(&ze_process(ze_of(class), track)->memory, range);
 }
 
-const ZeRule ze_object_rules[] = {
+const EventRule ze_object_rules[] = {
     {"device", on_device, {"hDevice", "pDeviceProperties_val[]"}},
     {"subdevice", on_device, {"hSubDevice", "pDeviceProperties_val[]"}},
     {"device_timer", on_device_timer, {"hDevice", "deviceTimestamp"}},

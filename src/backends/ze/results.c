@@ -64,10 +64,10 @@ static void add_to_list(ZeProcess *process, uint32_t list, const ZeCommand *comm
 /* This comes inside a successful append, and ties an event to its command. */
 static void on_profiling(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Track *track = source_track(&class->call.source, event);
-    ZeThread *thread = ze_thread(class->ze, track);
-    ZeProcess *process = ze_process(class->ze, track);
+    const RuleClass *class = closure;
+    Track *track = rule_track(class, event);
+    ZeThread *thread = ze_thread(ze_of(class), track);
+    ZeProcess *process = ze_process(ze_of(class), track);
     ZeCommand *command = &thread->command;
     if (G_UNLIKELY(thread->token != track->top->token || thread->token == 0)) {
         /* Its append is lost, but its result must not go to another. */
@@ -79,7 +79,7 @@ static void on_profiling(void *closure, const Event *event)
     thread->token = 0;
     const ZeList *list = thread->list == NO_INDEX ? NULL : &process->lists.at[thread->list];
     command->slot =
-        ZE_FIND_OR_ADD(process->slot_index, process->slots, event_u64(event, class->fields[0]));
+        ZE_FIND_OR_ADD(process->slot_index, process->slots, rule_number(class, event, 0));
     command->device = list ? list->device : NO_INDEX;
     command->operation.place =
         command->device == NO_INDEX ? NO_INDEX : process->devices.at[command->device].place;
@@ -92,9 +92,9 @@ static void on_profiling(void *closure, const Event *event)
 /* Commands are submitted at the entry, since a result may come before the exit. */
 static void on_execute(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Track *track = source_track(&class->call.source, event);
-    ZeProcess *process = ze_process(class->ze, track);
+    const RuleClass *class = closure;
+    Track *track = rule_track(class, event);
+    ZeProcess *process = ze_process(ze_of(class), track);
     uint32_t launcher = call_enter(&class->call, track, event)->cell;
     for (size_t i = 0; i < event_length(event, class->fields[0]); i++) {
         uint32_t list = id_map_get(&process->list_index, event_element(event, class->fields[0], i));
@@ -116,13 +116,13 @@ static bool is_submitted_by(const ZePending *pending, const Frame *frame)
 
 static void on_executed(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Track *track = source_track(&class->call.source, event);
+    const RuleClass *class = closure;
+    Track *track = rule_track(class, event);
     const Frame *frame = call_failed(&class->call, event)
                              ? track_find(track, call_token(class->call.function))
                              : NULL;
     if (frame) {
-        ZeProcess *process = ze_process(class->ze, track);
+        ZeProcess *process = ze_process(ze_of(class), track);
         FOR_EACH (slot, process->slots)
             while (slot->pending.length > slot->first &&
                    is_submitted_by(&vector_last(slot->pending), frame))
@@ -239,16 +239,16 @@ static void complete_in_gap(Ze *ze, const ZeProcess *process, ZeSlot *slot, cons
 
 static void on_result(void *closure, const Event *event)
 {
-    const ZeClass *class = closure;
-    Ze *ze = class->ze;
-    const Track *track = source_track(&class->call.source, event);
+    const RuleClass *class = closure;
+    Ze *ze = ze_of(class);
+    const Track *track = rule_track(class, event);
     ZeProcess *process = ze_process(ze, track);
-    uint32_t index = id_map_get(&process->slot_index, event_u64(event, class->fields[0]));
-    if (G_UNLIKELY(index == NO_INDEX || event_u64(event, class->fields[1]) == STATUS_NOT_READY))
+    uint32_t index = id_map_get(&process->slot_index, rule_number(class, event, 0));
+    if (G_UNLIKELY(index == NO_INDEX || rule_number(class, event, 1) == STATUS_NOT_READY))
         return;
     ZeSlot *slot = &process->slots.at[index];
-    const Result result = {event_u64(event, class->fields[3]), event_u64(event, class->fields[4]),
-                           event_u64(event, class->fields[2]) == 0, event->time_ns};
+    const Result result = {rule_number(class, event, 3), rule_number(class, event, 4),
+                           rule_number(class, event, 2) == 0, event->time_ns};
     size_t waiting = slot->pending.length - slot->first;
     if (G_UNLIKELY(ze->loader->recorder->open_gaps) && waiting > 0) {
         complete_in_gap(ze, process, slot, &result, track->top);
@@ -275,7 +275,7 @@ static void on_result(void *closure, const Event *event)
         complete(ze, process, &slot->pending.at[slot->first++], &result);
 }
 
-const ZeRule ze_result_rules[] = {
+const EventRule ze_result_rules[] = {
     {"event_profiling", on_profiling, {"hEvent"}},
     {"event_profiling_results",
      on_result,

@@ -1,43 +1,18 @@
 /* ze.c: the Level Zero back end: which file handles which event. */
 #include "backends/ze/ze.h"
 
-#include <fnmatch.h>
-
-static const ZeRule *find_rule(const char *name)
-{
-    const ZeRule *const tables[] = {ze_object_rules, ze_result_rules};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const ZeRule *rule = tables[i]; rule->pattern; rule++)
-            if (fnmatch(rule->pattern, name, 0) == 0)
-                return rule;
-    return NULL;
-}
-
-static Binding bind_rule(ZeClass *closure, const EventClass *class, const ZeRule *rule)
-{
-    Loader *loader = closure->ze->loader;
-    if (!rule->handler)
-        return call_bind_keeping(loader, &closure->call, class, rule->fields);
-    for (size_t i = 0; rule->fields[i]; i++) {
-        g_autofree char *name = g_strndup(rule->fields[i], strcspn(rule->fields[i], "["));
-        closure->fields[i] =
-            (strchr(rule->fields[i], '[') ? event_class_run : event_class_number)(class, name);
-    }
-    closure->variant = rule->variant;
-    return call_bind_with(loader, rule->handler, closure, sizeof *closure);
-}
-
 static Binding bind(void *state, Loader *loader, const EventClass *class, const char *name)
 {
-    ZeClass closure = {.ze = state, .call.source = loader_source(loader, class)};
-    closure.ze->loader = loader;
-    CallEdge edge = call_describe(&closure.call, loader, &ze_backend, class, name);
-    const ZeRule *rule = find_rule(name);
-    if (rule)
-        return bind_rule(&closure, class, rule);
-    Binding append =
-        edge == CALL_ENTRY ? ze_bind_append(closure.ze, &closure.call, class) : (Binding){0};
-    return append.handler || edge == NOT_A_CALL ? append : call_bind(loader, &closure.call);
+    Ze *ze = state;
+    Call call = {0};
+    ze->loader = loader;
+    CallEdge edge = call_describe(&call, loader, &ze_backend, class, name);
+    Binding binding = rules_bind(ze_object_rules, ze, &call, loader, class, name);
+    if (!binding.handler)
+        binding = rules_bind(ze_result_rules, ze, &call, loader, class, name);
+    if (!binding.handler && edge == CALL_ENTRY)
+        binding = ze_bind_append(ze, &call, class);
+    return binding.handler || edge == NOT_A_CALL ? binding : call_bind(loader, &call);
 }
 
 static void gap(void *state, Loader *loader G_GNUC_UNUSED)

@@ -1,6 +1,6 @@
 /* ze.h: what the files of the Level Zero back end share. */
 #pragma once
-#include "backends/calls.h"
+#include "backends/rules.h"
 #include "backends/ze/clock.h"
 #include "backends/ze/memory.h"
 
@@ -73,13 +73,10 @@ typedef struct {
     bool has_kernels, has_timed_kernels, has_zeroed_structs;
 } Ze;
 
-/* The closure of any of its handlers. */
-typedef struct {
-    Call call;
-    Ze *ze;
-    Field fields[6];
-    uint32_t variant;
-} ZeClass;
+static ALWAYS_INLINE Ze *ze_of(const RuleClass *class)
+{
+    return class->state;
+}
 
 static ALWAYS_INLINE ZeProcess *ze_process(Ze *ze, const Track *track)
 {
@@ -106,18 +103,8 @@ static ALWAYS_INLINE ZeThread *ze_thread(Ze *ze, const Track *track)
         found_;                                          \
     })
 
-/* One event class that needs more than a plain call. `fields` fill those of the ZeClass; a name
- * that ends in [] is an array, a string or a struct. An entry with no handler keeps its fields as
- * the arguments of its frame. */
-typedef struct {
-    const char *pattern; /* A glob for the event's name. */
-    EventHandler handler;
-    const char *fields[7];
-    uint32_t variant;
-} ZeRule;
-
 /* Each ends with a NULL pattern. */
-extern const ZeRule ze_object_rules[], ze_result_rules[];
+extern const EventRule ze_object_rules[], ze_result_rules[];
 
 /* Binds an entry that has the fields of an append; else returns no handler. */
 Binding ze_bind_append(Ze *ze, const Call *call, const EventClass *class);
