@@ -92,9 +92,16 @@ void meter_visit_windows(const Meter *meter, const Profile *profile, const Lanes
             walk->running.length = still_running;
             for (; walk->next < operations->length &&
                    profile->operations.at[operations->at[walk->next]].start_ns < window->end_ns;
-                 walk->next++)
+                 walk->next++) {
+                /* A lane's operations lie scattered among those of the others. */
+                const Span *later =
+                    &profile->operations
+                         .at[operations->at[MIN(walk->next + 24, operations->length - 1)]];
+                __builtin_prefetch(&later->start_ns);
+                __builtin_prefetch(&later->cell);
                 if (add_piece(profile, operations->at[walk->next], lane, window, &pieces))
                     vector_push(walk->running, operations->at[walk->next]);
+            }
         }
         visit(data, window, &pieces);
     }
