@@ -41,7 +41,8 @@ static void give_to_card(Profile *profile, const Meters *meters, const Counter *
     if (tiles.cards.length == 0)
         return;
     uint32_t place = facts_place(facts, card->id.device, WHOLE_CARD);
-    uint32_t cell = profile_rest_cell(profile, "<card>", ROLE_CARD, place);
+    uint32_t cell = profile_rest_cell(
+        profile, facts->has_unjoined_counters ? "<unattributed>" : "<card>", ROLE_CARD, place);
     int64_t from_ns = 0;
     FOR_EACH (window, card->windows) {
         int64_t to_ns = window == &vector_last(card->windows)

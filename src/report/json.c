@@ -57,7 +57,7 @@ static void append_row(GString *out, const Table *table, size_t index, bool is_t
     const Row *row = &table->rows.at[index];
     g_string_append_c(out, '{');
     FOR_EACH (column, table->columns)
-        if (column->role == COLUMN_NAME && !is_total)
+        if (column->role == COLUMN_NAME && column->key && !is_total)
             append_text_member(out, column->key, row->name);
     append_text_member(out, "kind", row->kind);
     append_text_member(out, "backend", row->backend);

@@ -109,7 +109,7 @@ class Interval(support.TestCase):
         report = self.sampled(CARD[:9] + b"\x55" + CARD[10:])
         self.assertFalse(row(report, "kernel")["e.energy"])
         joules = sum(
-            r["e.energy"] for r in report["rows"] if r["name"] in ("<unattributed>", "<card>")
+            r["e.energy"] for r in report["rows"] if r["name"] == "<unattributed>"
         )
         self.assertEqual(joules, report["total"]["e.energy"])
 
