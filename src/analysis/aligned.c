@@ -39,10 +39,47 @@ static bool add_function_walls(const Question *question, Query query, Tree *func
     return walls != NULL;
 }
 
+/* Seconds, and experiments, follow one another. */
+static bool is_in_sequence(const char *key)
+{
+    return g_str_equal(key, "second") || g_str_equal(key, "experiment");
+}
+
+/* The watts of rows in sequence do not add up, so the rows above them take a question of their own.
+ */
+static bool correct_mean_power(const Question *question, Query query, Tree *tree, GError **error)
+{
+    size_t level = g_strv_length((char **)query.keys);
+    query.shape = SHAPE_GROUPS;
+    query.wants = 0;
+    while (level-- > 0 && tree->nodes.at[0].total.of[SUM_MEAN_NW] > 0) {
+        bool is_needed = is_in_sequence(query.keys[level]);
+        query.keys[level] = NULL;
+        g_autoptr(Tree) above = is_needed ? query_run(question->experiments, &query, error) : NULL;
+        if (is_needed && !above)
+            return false;
+        g_autofree uint32_t *same = above ? g_new0(uint32_t, above->nodes.length) : NULL;
+        for (uint32_t i = 0; above && i < above->nodes.length; i++) {
+            if (i > 0)
+                same[i] = id_map_get(&tree->child_index,
+                                     id_pair(same[above->nodes.at[i].parent],
+                                             tree_label(tree, tree_label_of(above, i))));
+            if (same[i] != NO_INDEX)
+                tree->nodes.at[same[i]].self.of[SUM_MEAN_NW] =
+                    tree->nodes.at[same[i]].total.of[SUM_MEAN_NW] =
+                        above->nodes.at[i].total.of[SUM_MEAN_NW];
+        }
+    }
+    return true;
+}
+
 static Tree *answer(const Question *question, Query query, GError **error)
 {
-    if (question->view == VIEW_TREE)
-        return query_run(question->experiments, &query, error);
+    if (question->view == VIEW_TREE) {
+        g_autoptr(Tree) tree = query_run(question->experiments, &query, error);
+        return tree && correct_mean_power(question, query, tree, error) ? g_steal_pointer(&tree)
+                                                                        : NULL;
+    }
     Query by_path = query;
     by_path.wants &= ~(unsigned)(WANT_WALL | WANT_PHASE_WALL);
     g_autoptr(Tree) paths = query_run(question->experiments, &by_path, error);
@@ -212,6 +249,9 @@ uint32_t aligned_add_sum(Aligned *aligned, const char *name, const uint32_t *nod
                 measures_add(&node->total, are_nested ? &part->self : &part->total, false);
             }
         }
+        if (first.is_whole && count > 1 && is_in_sequence(label->key)) /* It has no power. */
+            node->self.of[SUM_COVERED_NS] = node->self.of[SUM_REST_NS] =
+                node->total.of[SUM_COVERED_NS] = node->total.of[SUM_REST_NS] = 0;
         node->self.recorded = aligned->cells.at[slot]->self.recorded &
                               ~(unsigned)RECORDED_SPANS; /* It has no wall. */
         aligned->cells.at[sum * slots + slot] = node;

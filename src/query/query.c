@@ -120,6 +120,31 @@ static bool is_asked(const Query *query, size_t experiment)
     return query->experiment == ALL_EXPERIMENTS || (size_t)query->experiment == experiment;
 }
 
+static double sampled_ns(const Experiment *experiment)
+{
+    int64_t most_ns = 0;
+    FOR_EACH (host, experiment->hosts)
+        FOR_EACH (counter, host_facts(host)->counters)
+            if (counter->id.kind == COUNTER_ENERGY)
+                most_ns = MAX(most_ns, counter->covered_ns);
+    return (double)most_ns;
+}
+
+/* Summed experiments ran one after another, so each adds its watts for its share of the time. */
+static void weigh_power(const Experiments *experiments, size_t index, Tree *part)
+{
+    double all_ns = 0;
+    FOR_EACH (experiment, experiments->list)
+        all_ns += sampled_ns(*experiment);
+    double share = sampled_ns(experiments->list.at[index]) / MAX(all_ns, 1);
+    FOR_EACH (node, part->nodes) {
+        Measures *both[] = {&node->self, &node->total};
+        for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+            both[i]->of[SUM_MEAN_NW] =
+                (uint64_t)round_bounded((double)measure(both[i], SUM_MEAN_NW) * share);
+    }
+}
+
 Tree *query_run(Experiments *experiments, const Query *query, GError **error)
 {
     g_autoptr(Tree) tree = NULL;
@@ -133,6 +158,9 @@ Tree *query_run(Experiments *experiments, const Query *query, GError **error)
             return NULL;
         if (experiments->list.at[i]->hosts.length > 1)
             tree_sort(part);
+        if (query->experiment == ALL_EXPERIMENTS && experiments->list.length > 1 &&
+            !g_strv_contains(query->keys, "experiment"))
+            weigh_power(experiments, i, part);
         tree = combine(tree, part, ONE_AFTER_ANOTHER);
     }
     if (!tree)

@@ -41,8 +41,9 @@ uint32_t tree_label(Tree *tree, const Label *label)
         Label *known = &tree->labels.at[found];
         if (known->key == label->key && known->backend == label->backend &&
             known->kind == label->kind && known->is_none == label->is_none &&
-            g_str_equal(known->text, label->text)) {
-            /* Rows that read alike are one, whichever came first. */
+            g_str_equal(known->text, label->text) &&
+            (known->number == label->number || !g_str_equal(label->key, "experiment"))) {
+            /* Rows that read alike are one, whichever came first; two experiments never are. */
             known->number = MIN(known->number, label->number);
             known->role = MIN(known->role, label->role);
             return found;
