@@ -145,6 +145,12 @@ bool counter_spec_parse(const char *text, HostList hosts, CounterSpec *spec, GEr
     for (bool is_name = true; is_name || *at++ == ':'; is_name = false) {
         at += strspn(at, " \t");
         size_t length = strcspn(at, ":");
+        /* A value may have colons, as the CXI counter rh:nacks does. */
+        for (size_t more; !is_name && at[length] == ':'; length += more) {
+            more = 1 + strcspn(at + length + 1, ":=");
+            if (at[length + more] == '=')
+                break;
+        }
         g_autofree char *token = g_strchomp(g_strndup(at, length));
         if (is_name ? !parse_name(token, hosts, &parsed, &rules, error)
                     : !qualifiers_add(&parsed.qualifiers, &rules, token, error))
