@@ -41,6 +41,38 @@ COMMAND(cmd_counters)
     return analyzer_print(analyzer, report, error);
 }
 
+static bool is_selected(const Tree *kept, const Series *series, bool by_device)
+{
+    FOR_EACH_CHILD (host, kept, 0)
+        FOR_EACH_CHILD (device, kept, host)
+            if (g_str_equal(tree_label_of(kept, host)->text, series->host) &&
+                (!by_device || tree_label_of(kept, device)->number == series->device))
+                return true;
+    return false;
+}
+
+/* Counters belong to hosts and devices, so those two selections apply to them. */
+static bool keep_selected(const Analyzer *analyzer, SeriesList *list, GError **error)
+{
+    const char *devices = analyzer->settings.selects[SELECT_DEVICE].filter;
+    g_autofree char *filter = filter_and(analyzer->settings.selects[SELECT_HOST].filter, devices);
+    if (!filter)
+        return true;
+    const Query query = {ALL_EXPERIMENTS, {"host", "device"}, .filter = filter};
+    g_autoptr(Tree) kept = query_run(analyzer->experiments, &query, error);
+    if (!kept)
+        return false;
+    size_t count = 0;
+    FOR_EACH (series, *list) {
+        if (is_selected(kept, series, devices != NULL))
+            list->at[count++] = *series;
+        else
+            vector_free(series->points);
+    }
+    list->length = count;
+    return count > 0 || FAIL(error, _("the selected hosts and devices have no such counter"));
+}
+
 COMMAND(cmd_series)
 {
     HostList hosts = experiments_hosts(analyzer->experiments);
@@ -55,12 +87,17 @@ COMMAND(cmd_series)
         return FAIL(error, _("the step must be at least 1us"));
     Query query = settings_query(&analyzer->settings, NULL);
     g_auto(SeriesList) list = {0};
-    if (!series_collect(analyzer->experiments, &query, &spec, round_bounded(step_ns), &list, error))
+    if (!series_collect(analyzer->experiments, &query, &spec, round_bounded(step_ns), &list,
+                        error) ||
+        !keep_selected(analyzer, &list, error))
         return false;
     g_autoptr(Report) report = analyzer_new_report(analyzer, "series", false);
     PrintStyle style = analyzer_print_style(analyzer);
-    if (query.range.is_set)
-        report->selection = report_printf(report, "timerange %s", analyzer->settings.range_text);
+    Settings applied = {.range_text = analyzer->settings.range_text};
+    applied.selects[SELECT_HOST] = analyzer->settings.selects[SELECT_HOST];
+    applied.selects[SELECT_DEVICE] = analyzer->settings.selects[SELECT_DEVICE];
+    char *selection = settings_selection(&applied);
+    report->selection = selection ? report_take(report, selection) : NULL;
     if (style.mode == PRINT_JSON)
         series_add_json(report, &list);
     else if (style.mode == PRINT_TEXT && style.is_terminal)
@@ -74,7 +111,8 @@ const Command counter_commands[] = {
     {"series", "COUNTER[:QUALIFIERS] [STEP]",
      N_("Show a counter over time, as a chart on a terminal"), cmd_series, 1, 2,
      NEEDS_TRACE | IS_EVERYDAY, KEEP_SAMPLES, COMPLETE_COUNTER,
-     .details = N_("For example: series power:device=0 100ms. It follows timerange. A card's "
+     .details = N_("For example: series power:device=0 100ms. It follows timerange, host_select "
+                   "and device_select. A card's "
                    "series includes those of its tiles.")},
     {"counters", "", N_("List the sampled counters and their qualifiers"), cmd_counters,
      .traits = NEEDS_TRACE},
