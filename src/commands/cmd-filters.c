@@ -49,6 +49,22 @@ static bool parse_bound(const char *text, int64_t unset, int64_t *bound, GError 
     return !*text || integer_parse(text, -INT32_MAX, INT32_MAX, bound, error);
 }
 
+static bool check_frame(Analyzer *analyzer, const char *name, GError **error)
+{
+    g_autoptr(GString) filter = g_string_new("kind == \"host\" && name == ");
+    expr_append_string(filter, name);
+    Query query = settings_query(&analyzer->settings, filter->str);
+    query.range = (TimeRange){0};
+    g_autoptr(Tree) tree = query_run(analyzer->experiments, &query, error);
+    if (!tree || tree->nodes.at[0].total.of[SUM_CALLS] > 0)
+        return tree != NULL;
+    double number = 0;
+    if (quantity_parse(name, UNIT_NANOSECONDS, &number, NULL))
+        return FAIL(error, _("a window has two ends, as in 'timerange %s end'"), name);
+    return analyzer_check_function(analyzer, name, error) &&
+           FAIL(error, _("'%s' is no call or phase; 'filters' can select it by name"), name);
+}
+
 /* Reads NAME, NAME[N] or NAME[FIRST:END], as Python counts. */
 static bool parse_frame_range(Analyzer *analyzer, const char *word, TimeRange *range,
                               GError **error)
@@ -61,7 +77,7 @@ static bool parse_frame_range(Analyzer *analyzer, const char *word, TimeRange *r
     g_auto(GStrv) bounds = g_strsplit(inside, ":", 2);
     if (!parse_bound(g_strstrip(bounds[0]), 0, &range->first, error) ||
         (bounds[1] && !parse_bound(g_strstrip(bounds[1]), INT64_MAX, &range->end, error)) ||
-        (analyzer->mode == RUN_NORMALLY && !analyzer_check_function(analyzer, name, error)))
+        (analyzer->mode == RUN_NORMALLY && !check_frame(analyzer, name, error)))
         return false;
     if (!bounds[1])
         range->end = range->first == -1 ? INT64_MAX : range->first + 1;
