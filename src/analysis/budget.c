@@ -75,8 +75,7 @@ static Check check_row(const Budget *budget, const Question *question, const Ali
     double change = value_number(check.after) - value_number(check.before);
     double allowed =
         budget->is_percent ? budget->limit * fabs(value_number(check.before)) / 100 : budget->limit;
-    check.passes =
-        !check.fault && (change <= allowed || (budget->floor > 0 && change < budget->floor));
+    check.passes = !check.fault && (change <= allowed || fabs(change) < budget->floor);
     return check;
 }
 

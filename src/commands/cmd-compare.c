@@ -102,6 +102,9 @@ COMMAND(cmd_budget)
     if (!metric_list_parse(arguments->words[0], &context, &columns, error))
         return false;
     budget.column = columns.at[0];
+    FOR_EACH (column, columns)
+        if (column->flavor != FLAVOR_STATIC && column->metric != budget.column.metric)
+            return FAIL(error, _("a budget is on one metric; give each a budget of its own"));
     if (!budget_parse(arguments->words + 1, &budget, error))
         return false;
     g_auto(Inquiry) inquiry = {0};
