@@ -57,6 +57,7 @@ static Use sum_of(const Evidence *evidence, unsigned roles, Chooser choose)
             continue;
         measures_add(&sum.own, &use->own, false);
         sum.exposed_ns += use->exposed_ns;
+        sum.calls_in_loop += use->calls_in_loop;
         uint64_t calls = use->own.of[SUM_CALLS];
         if (!sum.label || calls > most_calls ||
             (calls == most_calls && label_compare(use->label, sum.label) < 0)) {
@@ -117,41 +118,83 @@ static void judge_operations(Verdicts *verdicts, const Evidence *evidence)
                       (void *)evidence);
     for (size_t i = 0; i < MIN(ranked.length, MOST_OPERATIONS_TOLD); i++) {
         const Use *use = ranked.at[i];
-        advise(verdicts, use->label->text,
-               (Stake){(double)use->exposed_ns, amount(use, SUM_DYNAMIC_UJ)},
-               command_on("fsingle", use->label),
-               _("%s runs for %s, and the run waits %s for it alone."), mention(use->label).text,
-               TIME(amount(use, SUM_DEVICE_NS)), TIME(use->exposed_ns));
+        const Stake stake = {(double)use->exposed_ns, amount(use, SUM_DYNAMIC_UJ)};
+        if (stake.wall_ns <
+            LEAST_SHARE * amount(use, SUM_DEVICE_NS) / (double)MAX(evidence->processes, 1))
+            advise(verdicts, use->label->text, stake, command_on("fsingle", use->label),
+                   _("%s runs for %s, hidden behind other work."), mention(use->label).text,
+                   TIME(amount(use, SUM_DEVICE_NS)));
+        else
+            advise(verdicts, use->label->text, stake, command_on("fsingle", use->label),
+                   _("%s runs for %s, and the run waits %s for it alone."),
+                   mention(use->label).text, TIME(amount(use, SUM_DEVICE_NS)),
+                   TIME(use->exposed_ns));
     }
     vector_free(ranked);
 }
 
-/* A thread that waits for another's work stalls too, so a phase has at stake what it stalls on the
- * submitting thread where that is least. */
+/* A stall in a wait for the device is no host work: it is latency, or an operation with no times.
+ */
+static bool is_stalling_submitter(const Evidence *evidence, const Leaf *leaf)
+{
+    return evidence->tree->nodes.at[leaf->thread].total.of[SUM_DEVICE_NS] > 0 &&
+           !(ROLE(leaf->function->role) & (ROLE(ROLE_STARTUP) | ROLE(ROLE_WAIT) | ROLE(ROLE_POLL)));
+}
+
+/* The stalls of one phase, over the submitting threads, which are taken in order. */
+typedef struct {
+    uint32_t thread; /* The one being summed, or 0. */
+    int64_t own_ns, message_ns;
+    size_t count; /* Of those that are done. */
+    int64_t most_own_ns, least_message_ns, least_ns;
+} Stall;
+
+static void stall_turn_to(Stall *stall, uint32_t thread)
+{
+    if (stall->thread == thread)
+        return;
+    if (stall->thread) {
+        int64_t all_ns = stall->own_ns + stall->message_ns;
+        stall->most_own_ns = MAX(stall->most_own_ns, stall->own_ns);
+        stall->least_message_ns =
+            stall->count ? MIN(stall->least_message_ns, stall->message_ns) : stall->message_ns;
+        stall->least_ns = stall->count++ ? MIN(stall->least_ns, all_ns) : all_ns;
+    }
+    stall->thread = thread;
+    stall->own_ns = stall->message_ns = 0;
+}
+
+/* Returns the stalls by label, and after them those of the whole run. */
+static Stall *sum_stalls(const Evidence *evidence)
+{
+    size_t whole = evidence->tree->labels.length;
+    Stall *stalls = g_new0(Stall, whole + 1);
+    FOR_EACH (leaf, evidence->leaves) {
+        Stall *both[] = {&stalls[leaf->phase - evidence->tree->labels.at], &stalls[whole]};
+        for (size_t i = 0; i < G_N_ELEMENTS(both) && is_stalling_submitter(evidence, leaf); i++) {
+            stall_turn_to(both[i], leaf->thread);
+            *(leaf->function->role == ROLE_MESSAGE ? &both[i]->message_ns : &both[i]->own_ns) +=
+                measure(leaf->own, SUM_STALL_NS);
+        }
+    }
+    for (size_t i = 0; i <= whole; i++)
+        stall_turn_to(&stalls[i], 0);
+    return stalls;
+}
+
+/* The thread with the most host work holds up the others, whose longer waits in messages are only
+ * its echo. No fix saves more than the stalls of the thread that stalls least. */
 static void judge_stalls(Verdicts *verdicts, const Evidence *evidence, bool is_outside)
 {
-    typedef struct {
-        int64_t on_thread_ns, least_ns;
-        uint32_t thread; /* 0 until it is seen. */
-    } Stall;
     const Tree *tree = evidence->tree;
-    g_autofree Stall *stalls = g_new0(Stall, tree->labels.length + 1);
-    FOR_EACH (leaf, evidence->leaves) {
-        Stall *stall = &stalls[leaf->phase - tree->labels.at];
-        if (tree->nodes.at[leaf->thread].total.of[SUM_DEVICE_NS] == 0 ||
-            leaf->function->role == ROLE_STARTUP)
-            continue;
-        if (stall->thread != leaf->thread)
-            *stall =
-                (Stall){0, stall->thread ? MIN(stall->least_ns, stall->on_thread_ns) : INT64_MAX,
-                        leaf->thread};
-        stall->on_thread_ns += measure(leaf->own, SUM_STALL_NS);
-    }
+    g_autofree Stall *stalls = sum_stalls(evidence);
     FOR_EACH (phase, tree->labels) {
         const Stall *stall = &stalls[phase - tree->labels.at];
-        Stake stake = {(double)MIN(stall->least_ns, stall->on_thread_ns), 0};
-        if (!stall->thread || phase->is_none != is_outside)
+        if (stall->count == 0 || phase->is_none != is_outside)
             continue;
+        Stake stake = {(double)(is_outside ? stall->least_ns
+                                           : MIN(stall->most_own_ns + stall->least_message_ns,
+                                                 stalls[tree->labels.length].least_ns))};
         if (is_outside)
             advise(verdicts, phase->text, stake, g_strdup("seconds"),
                    _("The devices idle for %s outside any phase."), TIME(stake.wall_ns));
@@ -184,30 +227,48 @@ static void judge_unused(Verdicts *verdicts, const Evidence *evidence)
                evidence->unused_tiles, evidence->tiles);
 }
 
+/* A process that neither runs operations nor sends messages, such as a launcher, has no share. */
+static size_t count_workers(const Evidence *evidence)
+{
+    const Label *counted = NULL;
+    size_t count = 0;
+    FOR_EACH (leaf, evidence->leaves) {
+        if (leaf->process != counted &&
+            (leaf->function->role == ROLE_MESSAGE || leaf->own->of[SUM_DEVICE_NS] > 0)) {
+            counted = leaf->process;
+            count++;
+        }
+    }
+    return count;
+}
+
 static void judge_imbalance(Verdicts *verdicts, const Evidence *evidence)
 {
     const Tree *tree = evidence->tree;
-    const Label *busiest = NULL;
+    uint32_t busiest = 0;
     int64_t most_ns = 0;
-    double mean_ns = 0;
     FOR_EACH_CHILD (node, tree, 0) {
-        const Label *process = tree_label_of(tree, node);
         int64_t work_ns = measure(&tree->nodes.at[node].total, SUM_DEVICE_NS);
         if (work_ns > most_ns ||
-            (work_ns == most_ns && busiest && label_compare(process, busiest) < 0)) {
-            busiest = process;
+            (work_ns == most_ns && busiest &&
+             label_compare(tree_label_of(tree, node), tree_label_of(tree, busiest)) < 0)) {
+            busiest = node;
             most_ns = work_ns;
         }
     }
-    if (!busiest || evidence->processes < 2)
+    double mean_ns = (double)measure(&tree->nodes.at[0].total, SUM_DEVICE_NS) /
+                     (double)MAX(count_workers(evidence), 1);
+    if (!busiest || (double)most_ns <= 1.1 * mean_ns)
         return;
-    mean_ns =
-        (double)measure(&tree->nodes.at[0].total, SUM_DEVICE_NS) / (double)evidence->processes;
-    if ((double)most_ns > 1.1 * mean_ns)
-        advise(verdicts, busiest->text,
-               (Stake){MIN((double)most_ns - mean_ns, (double)evidence->wall_ns), 0},
-               g_strdup("imbalance"), _("%s has %s of device work, where the mean is %s."),
-               mention(busiest).text, TIME(most_ns), TIME(mean_ns));
+    /* Operations that overlap take less wall time than their sum. */
+    int64_t busy_ns = most_ns;
+    FOR_EACH_CHILD (thread, tree, busiest)
+        busy_ns =
+            MIN(busy_ns, evidence->wall_ns - measure(&tree->nodes.at[thread].total, SUM_STALL_NS));
+    const Label *process = tree_label_of(tree, busiest);
+    advise(verdicts, process->text, (Stake){(double)busy_ns * (1 - mean_ns / (double)most_ns), 0},
+           g_strdup("imbalance"), _("%s has %s of device work, where the mean is %s."),
+           mention(process).text, TIME(most_ns), TIME(mean_ns));
 }
 
 static bool is_tiny(const Use *use)
@@ -277,18 +338,19 @@ static void judge_small_copies(Verdicts *verdicts, const Evidence *evidence)
 
 static void judge_repeats(Verdicts *verdicts, const Evidence *evidence)
 {
-    Use allocations = sum_of(evidence, ROLE(ROLE_ALLOCATE), NULL);
-    Use builds = sum_of(evidence, ROLE(ROLE_BUILD), NULL);
-    if (calls_per_process(evidence, &allocations) >= MANY_ALLOCATIONS)
-        advise(verdicts, allocations.label->text, (Stake){stalled_in(evidence, &allocations), 0},
-               command_on("csingle", allocations.label),
-               _("Memory is allocated or freed %s times, which takes %s."),
-               COUNT(amount(&allocations, SUM_CALLS)), TIME(amount(&allocations, SUM_HOST_NS)));
-    if (calls_per_process(evidence, &builds) >= MANY_BUILDS)
-        advise(verdicts, builds.label->text, (Stake){stalled_in(evidence, &builds), 0},
-               command_on("csingle", builds.label),
-               _("Modules are built %s times, which takes %s."), COUNT(amount(&builds, SUM_CALLS)),
-               TIME(amount(&builds, SUM_HOST_NS)));
+    for (Role role = ROLE_ALLOCATE; role <= ROLE_BUILD; role++) {
+        Use calls = sum_of(evidence, ROLE(role), NULL);
+        if (calls.calls_in_loop <
+            (role == ROLE_BUILD ? MANY_BUILDS : MANY_ALLOCATIONS) * MAX(evidence->processes, 1))
+            continue;
+        double share = (double)calls.calls_in_loop / amount(&calls, SUM_CALLS);
+        advise(verdicts, calls.label->text, (Stake){stalled_in(evidence, &calls) * share, 0},
+               command_on("csingle", calls.label),
+               role == ROLE_BUILD
+                   ? _("Modules are built %s times between launches, which takes %s.")
+                   : _("Memory is allocated or freed %s times between launches, which takes %s."),
+               COUNT(calls.calls_in_loop), TIME(amount(&calls, SUM_HOST_NS) * share));
+    }
 }
 
 /* Polling costs a core but no wall time, so it is told when it takes a twentieth of the run. */

@@ -1,9 +1,9 @@
 #include "analysis/evidence.h"
 
+#include "analysis/aligned.h"
 #include "query/views.h"
 
-/* Less than this share of the run's time, and of its energy, is little. */
-#define LEAST_SHARE 0.01
+enum { LOOP_STEPS = 1024, SHORTEST_LOOP_STEP_NS = 100000, FEWEST_REPEATS = 10 };
 
 static void note_leaf(void *data, uint32_t node)
 {
@@ -44,6 +44,83 @@ static void sum_functions(Evidence *evidence)
         FOR_EACH_CHILD (thread, tree, node)
             evidence->submitters += tree->nodes.at[thread].total.of[SUM_DEVICE_NS] > 0;
     }
+}
+
+static bool is_setup(const Use *use)
+{
+    return use->label && (use->label->role == ROLE_ALLOCATE || use->label->role == ROLE_BUILD);
+}
+
+/* The kernel that runs most often marks the program's loop; with no kernels, the commonest launch.
+ */
+static const Use *find_loop_marker(const Evidence *evidence)
+{
+    const Role roles[] = {ROLE_KERNEL, ROLE_SUBMIT};
+    const Use *marker = NULL;
+    for (size_t i = 0; !marker && i < G_N_ELEMENTS(roles); i++)
+        FOR_EACH (use, evidence->functions)
+            if (use->label && use->label->role == roles[i] &&
+                (!marker || use->own.of[SUM_CALLS] > marker->own.of[SUM_CALLS]))
+                marker = use;
+    return marker;
+}
+
+/* Sets `range` to the steps of time between the marker's first and its last. */
+static bool find_loop(Experiments *experiments, Query query, const Evidence *evidence,
+                      const Use *marker, TimeRange *range, GError **error)
+{
+    g_autoptr(GString) named = g_string_new("name == ");
+    expr_append_string(named, marker->label->text);
+    g_autofree char *filter = filter_and(query.filter, named->str);
+    query.filter = filter;
+    query.keys[0] = "second";
+    query.step_ns = MAX(evidence->wall_ns / LOOP_STEPS, SHORTEST_LOOP_STEP_NS);
+    g_autoptr(Tree) steps = query_run(experiments, &query, error);
+    if (!steps)
+        return false;
+    *range = (TimeRange){true, INT64_MAX, INT64_MIN};
+    FOR_EACH_CHILD (node, steps, 0) {
+        int64_t start_ns = tree_label_of(steps, node)->number * query.step_ns;
+        range->from_ns = MIN(range->from_ns, start_ns + query.step_ns);
+        range->to_ns = MAX(range->to_ns, start_ns);
+    }
+    return true;
+}
+
+/* Tells set-up in the loop from that before it. This takes spans, so it is done only when set-up
+ * costs enough to matter. */
+static bool count_setup_in_loop(Experiments *experiments, Query query, unsigned recorded,
+                                Evidence *evidence, GError **error)
+{
+    const Use *marker = find_loop_marker(evidence);
+    Measures setup = {0};
+    FOR_EACH (use, evidence->functions)
+        if (is_setup(use))
+            measures_add(&setup, &use->own, false);
+    if (!marker || !(recorded & RECORDED_SPANS) || setup.of[SUM_CALLS] < FEWEST_REPEATS ||
+        (double)measure(&setup, SUM_HOST_NS) < LEAST_SHARE / 2 * (double)evidence->wall_ns)
+        return true;
+    TimeRange loop;
+    query.keys[1] = NULL;
+    query.wants = 0;
+    if (!find_loop(experiments, query, evidence, marker, &loop, error))
+        return false;
+    if (loop.from_ns >= loop.to_ns)
+        return true;
+    query.keys[0] = "function";
+    query.range = loop;
+    g_autoptr(Tree) within = query_run(experiments, &query, error);
+    if (!within)
+        return false;
+    FOR_EACH (use, evidence->functions) {
+        uint32_t node = is_setup(use) ? id_map_get(&within->child_index,
+                                                   id_pair(0, tree_label(within, use->label)))
+                                      : NO_INDEX;
+        if (node != NO_INDEX)
+            use->calls_in_loop =
+                MIN(within->nodes.at[node].self.of[SUM_CALLS], use->own.of[SUM_CALLS]);
+    }
+    return true;
 }
 
 static bool is_card_used(const HostFacts *facts, uint32_t device)
@@ -136,14 +213,15 @@ bool advice_find(Experiments *experiments, const Query *query, unsigned recorded
     tree_walk(tree, note_leaf, pass, &evidence);
     sum_functions(&evidence);
     note_hosts(&evidence, experiments, query);
-    for (const Rule *rule = advice_rules; rule->name; rule++)
+    bool is_known = count_setup_in_loop(experiments, detailed, recorded, &evidence, error);
+    for (const Rule *rule = advice_rules; is_known && rule->name; rule++)
         rule->judge(
             &(Verdicts){&evidence, rule->name, rule->remedy, rule->is_always_told, findings},
             &evidence);
     vector_sort(*findings, compare_findings);
     vector_free(evidence.leaves);
     vector_free(evidence.functions);
-    return true;
+    return is_known;
 }
 
 void findings_clear(Findings *findings)

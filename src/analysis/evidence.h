@@ -14,6 +14,8 @@ typedef struct {
     const Label *label;
     Measures own;
     int64_t exposed_ns; /* On the process where that is greatest. */
+    uint64_t
+        calls_in_loop; /* Of allocations and builds: after the first launch, before the last. */
 } Use;
 
 typedef struct {
@@ -27,6 +29,9 @@ typedef struct {
     size_t tiles, unused_tiles, processes, submitters;
     double highest_mhz;
 } Evidence;
+
+/* Less than this share of the run's time, and of its energy, is little. */
+#define LEAST_SHARE 0.01
 
 /* One rule at work. */
 typedef struct {

@@ -92,6 +92,7 @@ static int compare_spreads(const void *left, const void *right)
         return COMPARE(!a->most_by, !b->most_by);
     int order = COMPARE(category_of(a->label), category_of(b->label));
     order = order ? order : COMPARE(b->excess, a->excess);
+    order = order ? order : COMPARE(b->most, a->most);
     return order ? order : label_compare(a->label, b->label);
 }
 
@@ -168,6 +169,9 @@ Table *imbalance_add(Report *report, Experiments *experiments, const Query *quer
     report_add_field(report, "metric", NULL, value_text(metric_key), UNIT_TEXT);
     report_add_field(report, "members", NULL, value_integer((int64_t)members.length), UNIT_COUNT);
     Table *table = make_table(report, spreads, tree->labels.length, members.length, metric->unit);
+    if (members.length == 1)
+        report_add_line(report, TONE_QUIET, _("Only %s is there, so nothing is uneven."),
+                        tree_label_of(tree, members.at[0])->text);
     vector_free(members);
     vector_free(survey.present);
     return table;

@@ -1,4 +1,4 @@
-"""Call trees, panels, groupings and hierarchies: their sums, their contents and their print modes."""
+"""Call trees, panels, groupings and hierarchies: their sums, contents and print modes."""
 
 import csv
 import functools
@@ -206,7 +206,7 @@ class Sums(support.TestCase):
 
 class Paths(support.TestCase):
     def recursive(self) -> Path:
-        """alpha calls rec twice, which goes four deep and spends 1 us at each level, and then leaf."""
+        """Twice, rec goes four deep, for 1 us at each level, and then waits for 10 us."""
         written = Trace(self.folder / "recursive")
         thread = written.host().thread()
         with thread.phase("app:alpha"):
