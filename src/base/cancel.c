@@ -8,6 +8,7 @@
 
 typedef struct Temporary {
     struct Temporary *_Atomic older;
+    int64_t kept_size; /* Or -1, to remove it. */
     char path[];
 } Temporary;
 
@@ -16,13 +17,19 @@ static atomic_bool dying;
 static Temporary *_Atomic newest_temporary;
 static pthread_mutex_t temporaries_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static bool undo(const Temporary *file)
+{
+    if (file->kept_size >= 0)
+        return truncate(file->path, file->kept_size) == 0;
+    return unlink(file->path) == 0 || rmdir(file->path) == 0;
+}
+
 /* Runs in signal handlers, so it takes no lock. */
 static void remove_temporaries(void)
 {
     dying = true;
     for (const Temporary *file = newest_temporary; file; file = file->older)
-        if (unlink(file->path) != 0)
-            rmdir(file->path);
+        undo(file);
 }
 
 static void on_interrupt(int number G_GNUC_UNUSED)
@@ -83,9 +90,15 @@ bool cancel_check(GError **error)
 
 void temporary_register(const char *path)
 {
-    size_t size = strlen(path) + 1;
-    Temporary *file = g_malloc(sizeof *file + size);
-    memcpy(file->path, path, size);
+    temporary_register_tail(path, -1);
+}
+
+void temporary_register_tail(const char *path, int64_t size)
+{
+    size_t path_size = strlen(path) + 1;
+    Temporary *file = g_malloc(sizeof *file + path_size);
+    file->kept_size = size;
+    memcpy(file->path, path, path_size);
     pthread_mutex_lock(&temporaries_lock);
     file->older = newest_temporary;
     newest_temporary = file;

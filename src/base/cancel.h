@@ -16,3 +16,6 @@ bool cancel_check(GError **error);
 void temporary_register(const char *path);
 void temporary_forget(const char *path);
 void temporary_remove(const char *path);
+
+/* The same for what is appended to a file of `size` bytes: the file is cut back to those. */
+void temporary_register_tail(const char *path, int64_t size);

@@ -86,8 +86,10 @@ static FILE *open_stream(Output *output, const char *path, OutputMode mode)
     bool in_place = exists && (!S_ISREG(file.st_mode) || mode == OUTPUT_APPEND);
     int fd = in_place ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
                       : open_temporary(output, path, exists ? &file : NULL);
-    if (fd >= 0 && in_place && S_ISREG(file.st_mode))
+    if (fd >= 0 && in_place && S_ISREG(file.st_mode)) {
         output->undo_size = file.st_size;
+        temporary_register_tail(path, file.st_size);
+    }
     return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
@@ -164,8 +166,8 @@ bool output_commit(Output *output, GError **error)
     if (!close_stream(output) ||
         (output->temporary && rename(output->temporary, output->target) != 0))
         return fail_to_write(output, errno, error);
-    if (output->temporary)
-        temporary_forget(output->temporary);
+    if (output_is_file(output))
+        temporary_forget(output->temporary ? output->temporary : output->name);
     g_clear_pointer(&output->temporary, g_free);
     output->undo_size = -1;
     return true;
@@ -180,6 +182,8 @@ void output_free(Output *output)
         temporary_remove(output->temporary);
     if (output->undo_size >= 0 && truncate(output->name, output->undo_size) != 0)
         g_printerr(_("cannot undo the writes to %s: %s\n"), output->name, g_strerror(errno));
+    if (output->undo_size >= 0)
+        temporary_forget(output->name);
     g_free(output->temporary);
     g_free(output->target);
     g_free(output->name);
