@@ -15,7 +15,7 @@ tidy:
 	@clang-tidy --quiet $< -- -std=gnu11 $(DEFS) -I. $(tests_unit_unit_CPPFLAGS) $(MPI_CFLAGS)
 .PHONY: tidy
 
-EXTRA_DIST += %D%/README.md %D%/run.py %D%/leaks.supp %D%/cli %D%/traces examples quickstart scripts
+EXTRA_DIST += %D%/README.md %D%/run.py %D%/leaks.supp %D%/races.supp %D%/cli %D%/traces examples quickstart scripts
 
 include tests/driver/local.mk
 include tests/fuzz/local.mk

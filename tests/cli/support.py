@@ -11,6 +11,7 @@ import csv
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -31,6 +32,11 @@ TIMEOUT_S = 120  # Only a hang takes this long.
 SANITIZER_STATUS = 99
 
 Json = dict[str, Any]
+
+
+@functools.cache
+def is_sanitized() -> bool:
+    return bool(re.search(r"^CFLAGS = .*-fsanitize", (BUILD / "Makefile").read_text(), re.M))
 
 
 @functools.cache
@@ -87,15 +93,17 @@ def environment(home: Path, **changes: str) -> dict[str, str]:
     kept = (
         "PATH",
         "LD_LIBRARY_PATH",
+        "G_SLICE",
         "ASAN_OPTIONS",
         "LSAN_OPTIONS",
         "UBSAN_OPTIONS",
         "TSAN_OPTIONS",
     )
     values = {name: os.environ[name] for name in kept if name in os.environ}
-    for name in kept[2:]:
+    for name in kept[3:]:
         values[name] = f"{values.get(name, '')}:exitcode={SANITIZER_STATUS}"
     values["LSAN_OPTIONS"] += f":print_suppressions=0:suppressions={ROOT / 'tests' / 'leaks.supp'}"
+    values["TSAN_OPTIONS"] += f":suppressions={ROOT / 'tests' / 'races.supp'}"
     fixed = {"HOME": str(home), "LC_ALL": "C.UTF-8", "TZ": "UTC", "G_DEBUG": "fatal-criticals"}
     return values | fixed | changes
 

@@ -172,7 +172,7 @@ class Readers(support.TestCase):
         self.assertEqual(len(outputs), 1)
 
     def test_memory_does_not_grow_with_the_length_of_a_trace(self) -> None:
-        if re.search(r"^CFLAGS = .*-fsanitize", (support.BUILD / "Makefile").read_text(), re.M):
+        if support.is_sanitized():
             self.skipTest("a sanitizer has memory of its own")
         written = Trace(self.folder / "run")
         app = Program(Node(written.host()))
