@@ -3,8 +3,8 @@
  * baseline times the wall time at stake. Work that is hidden behind other work saves no wall time.
  */
 #pragma once
+#include "analysis/report.h"
 #include "query/query.h"
-#include "report/report.h"
 
 typedef struct {
     const char *rule;

@@ -1,8 +1,8 @@
 /* aligned.h: the answers to one question from several runs, and under several qualifiers, with
  * their rows matched. Functions match by name and path; hosts, processes and threads by number. */
 #pragma once
+#include "analysis/report.h"
 #include "metrics/metric-list.h"
-#include "report/report.h"
 
 typedef enum {
     VIEW_TREE,      /* The query's tree as it is. */

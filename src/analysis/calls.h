@@ -1,7 +1,7 @@
 /* calls.h: the single calls of one function. */
 #pragma once
+#include "analysis/report.h"
 #include "query/query.h"
-#include "report/report.h"
 
 /* Adds a histogram of the durations and a list of the slowest calls, as far as the trace has them.
  */

@@ -1,7 +1,7 @@
 /* header.h: how an experiment was recorded and read, and what it lacks. */
 #pragma once
+#include "analysis/report.h"
 #include "experiment/experiment.h"
-#include "report/report.h"
 
 void header_fill(Report *report, const Experiment *experiment, const LoadOptions *options);
 

@@ -10,10 +10,6 @@ libcore_a_SOURCES += \
     %D%/calls.h \
     %D%/diff.c \
     %D%/diff.h \
-    %D%/event-fields.c \
-    %D%/event-fields.h \
-    %D%/events.c \
-    %D%/events.h \
     %D%/evidence.h \
     %D%/flames.c \
     %D%/flames.h \
@@ -27,6 +23,8 @@ libcore_a_SOURCES += \
     %D%/overview-tables.h \
     %D%/overview.c \
     %D%/overview.h \
+    %D%/report.c \
+    %D%/report.h \
     %D%/series-report.c \
     %D%/series-report.h \
     %D%/series.c \

@@ -1,7 +1,7 @@
 /* series-report.h: series as JSON, as a table of points, or as charts. */
 #pragma once
+#include "analysis/report.h"
 #include "analysis/series.h"
-#include "report/report.h"
 
 void series_add_json(Report *report, const SeriesList *list);
 Table *series_add_table(Report *report, const SeriesList *list);

@@ -1,7 +1,7 @@
 /* tally.h: iprof's summary: calls by level of back end, device operations, and memory traffic. */
 #pragma once
+#include "analysis/report.h"
 #include "query/query.h"
-#include "report/report.h"
 
 typedef struct {
     Query query; /* Its keys and shape are ignored. */

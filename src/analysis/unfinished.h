@@ -1,7 +1,7 @@
 /* unfinished.h: where each thread was when the trace ended, and which operations gave no result. */
 #pragma once
+#include "analysis/report.h"
 #include "query/query.h"
-#include "report/report.h"
 
 /* In both, the query's keys, shape and time range are ignored. A `limit` of 0 is none. */
 bool unfinished_fill(Report *report, Experiments *experiments, const Query *query, size_t limit,

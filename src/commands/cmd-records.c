@@ -1,10 +1,10 @@
 /* cmd-records.c: the commands that show a trace as iprof and babeltrace2 do, and how it ended. */
-#include "analysis/events.h"
 #include "analysis/tally.h"
 #include "analysis/unfinished.h"
 #include "base/cancel.h"
 #include "base/diagnose.h"
 #include "commands/command.h"
+#include "report/events.h"
 
 COMMAND(cmd_tally)
 {

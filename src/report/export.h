@@ -1,8 +1,8 @@
 /* export.h: a run in the formats of other tools. Each is streamed; the caller commits `output`. */
 #pragma once
+#include "analysis/report.h"
 #include "base/output.h"
 #include "query/query.h"
-#include "report/report.h"
 
 /* A timeline in Perfetto's protobuf format. */
 bool export_perfetto(Experiments *experiments, const Query *query, Output *output, GError **error);

@@ -1,5 +1,9 @@
 libcore_a_SOURCES += \
     %D%/csv.c \
+    %D%/event-fields.c \
+    %D%/event-fields.h \
+    %D%/events.c \
+    %D%/events.h \
     %D%/export-folded.c \
     %D%/export-perfetto.c \
     %D%/export-spans.c \
@@ -20,6 +24,4 @@ libcore_a_SOURCES += \
     %D%/print.h \
     %D%/protobuf.h \
     %D%/raw.h \
-    %D%/report.c \
-    %D%/report.h \
     %D%/text.c

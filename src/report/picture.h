@@ -1,6 +1,6 @@
 /* picture.h: what the flame graph and the HTML report share. */
 #pragma once
-#include "report/report.h"
+#include "analysis/report.h"
 
 /* Returns what a picture is of: the experiments, and the selection in force. */
 char *picture_subject(const Report *report, bool is_compared);

@@ -1,6 +1,6 @@
 /* print.h: a report in each print mode. */
 #pragma once
-#include "report/report.h"
+#include "analysis/report.h"
 
 typedef enum { PRINT_TEXT, PRINT_CSV, PRINT_JSON, PRINT_MARKDOWN, PRINT_HTML } PrintMode;
 

@@ -26,6 +26,20 @@ class Sources(support.TestCase):
         self.assertEqual(sorted(marked - listed), [])
         self.assertEqual([name for name in listed if not (ROOT / name).exists()], [])
 
+    def test_a_folder_includes_only_those_above_it(self):
+        table = (ROOT / "doc/architecture.md").read_text(encoding="utf-8")
+        order = re.findall(r"^\| `(\w+)/` \|", table, re.MULTILINE)[1:]
+        folders = [path.name for path in (ROOT / "src").iterdir() if path.is_dir()]
+        self.assertCountEqual(order, folders)
+        upward = [
+            (path.name, included)
+            for rank, folder in enumerate(order)
+            for path in (ROOT / "src" / folder).rglob("*.[ch]")
+            for included in re.findall(r'#include "(\w+)/', path.read_text(encoding="utf-8"))
+            if included in order[rank + 1 :]
+        ]
+        self.assertEqual(upward, [])
+
     def test_manual_pages_are_well_formed(self):
         for name in ("thapi-print.1", "thapi-sample.1"):
             result = self.thapi(

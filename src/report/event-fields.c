@@ -1,4 +1,4 @@
-#include "analysis/event-fields.h"
+#include "report/event-fields.h"
 
 #include "backends/calls.h"
 #include "backends/structs.h"

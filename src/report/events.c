@@ -1,9 +1,9 @@
-#include "analysis/events.h"
+#include "report/events.h"
 
-#include "analysis/event-fields.h"
 #include "base/cancel.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "report/event-fields.h"
 
 /* A line that must wait for its turn. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "report/report.h"
+#include "analysis/report.h"
 
 Report *report_new(const char *name)
 {
