@@ -4,9 +4,10 @@ dist_sysconf_DATA = %D%/thapirc
 embed = $(SHELL) $(srcdir)/%D%/embed.sh
 EXTRA_DIST += %D%/embed.sh
 
-nodist_libcore_a_SOURCES += %D%/thapirc.c
-CLEANFILES += %D%/thapirc.c
-%D%/thapirc.c: $(srcdir)/%D%/thapirc
+# Not thapirc.c: in the source folder, make would link thapirc from that.
+nodist_libcore_a_SOURCES += %D%/builtin-rc.c
+CLEANFILES += %D%/builtin-rc.c
+%D%/builtin-rc.c: $(srcdir)/%D%/thapirc
 	$(AM_V_GEN)$(MKDIR_P) %D% && $(embed) builtin_thapirc < $(srcdir)/%D%/thapirc > $@
 
 include data/page/local.mk
