@@ -76,7 +76,8 @@ static uint32_t add_function(CygProfile *cyg, const Track *track, uint64_t addre
 {
     char number[sizeof "0x0123456789abcdef"];
     g_snprintf(number, sizeof number, "0x%" PRIx64, address);
-    const char *name = find_name(cyg, (Address){(uint32_t)(track->key >> 32), address});
+    int64_t pid = cyg->loader->profile->facts.processes.at[track->process].pid;
+    const char *name = find_name(cyg, (Address){(uint32_t)pid, address});
     name = name ? name : number;
     uint32_t function =
         loader_function(cyg->loader, &cyg_profile_backend, KIND_HOST, name, strlen(name));
