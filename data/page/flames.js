@@ -5,12 +5,6 @@
   const status = document.getElementById("flame-status");
   if (!search) return;
   const hint = status.textContent;
-  const LETTER_PIXELS = 6.8;
-
-  function shortened(label, pixels) {
-    const room = Math.floor((pixels - 8) / LETTER_PIXELS);
-    return label.length <= room ? label : room < 4 ? "" : `${label.slice(0, room - 1)}…`;
-  }
 
   // Frames are in the order of a walk, parents first, and lie lower the deeper they are.
   function readFrames(graph) {
@@ -63,7 +57,7 @@
         frame.element.setAttribute("width", `${width * 100}%`);
         frame.element.classList.toggle("above", isAbove);
         frame.element.classList.toggle("outside", !isAbove && !inside.has(frame));
-        frame.text.textContent = shortened(frame.label, width * pixels);
+        frame.text.textContent = fitLabel(frame.label, width * pixels);
       }
     }
 

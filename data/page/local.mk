@@ -3,6 +3,7 @@ page_files = \
     %D%/colours.css \
     %D%/flames.css \
     %D%/flames.js \
+    %D%/labels.js \
     %D%/report.css \
     %D%/report.html \
     %D%/tables.js \

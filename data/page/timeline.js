@@ -6,11 +6,17 @@ document.querySelectorAll(".timeline").forEach((timeline) => {
   const axis = timeline.querySelector(".axis");
   const status = timeline.nextElementSibling;
   const phases = Array.from(timeline.querySelectorAll(".phases svg"), (element) => ({
+    text: element.querySelector("text"),
     name: element.querySelector("title").textContent,
     left: parseFloat(element.getAttribute("x")) / 100,
     width: parseFloat(element.getAttribute("width")) / 100,
   }));
   let step = 0;
+
+  function fitLabels() {
+    const pixels = axis.getBoundingClientRect().width;
+    for (const { text, name, width } of phases) text.textContent = fitLabel(name, width * pixels);
+  }
 
   function moveTo(wanted) {
     step = Math.max(0, Math.min(steps.length - 1, Math.floor(wanted)));
@@ -22,6 +28,8 @@ document.querySelectorAll(".timeline").forEach((timeline) => {
     status.textContent = [steps[step], open.map(({ name }) => name).join(" > ")].filter(Boolean).join(" · ");
   }
 
+  fitLabels();
+  window.addEventListener("resize", fitLabels);
   timeline.addEventListener("pointermove", (event) => {
     const plot = axis.getBoundingClientRect();
     moveTo(((event.clientX - plot.left) / plot.width) * steps.length);

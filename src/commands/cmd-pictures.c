@@ -68,6 +68,14 @@ static Report *add_report(Draft *draft)
     return report;
 }
 
+/* Shares would double the width of a table that has each column once per run. */
+static Table *add_page_table(Draft *draft, Inquiry *inquiry, GError **error)
+{
+    FOR_EACH (column, inquiry->columns)
+        column->shows_share &= !inquiry->runs || !column->shows_value;
+    return metric_table_add(add_report(draft), "rows", &inquiry->request, error);
+}
+
 /* Several experiments are always compared. */
 static void begin_inquiry(Inquiry *inquiry, Analyzer *analyzer)
 {
@@ -79,6 +87,16 @@ static void begin_inquiry(Inquiry *inquiry, Analyzer *analyzer)
     }
     if (inquiry->request.limit == 0)
         inquiry->request.limit = MOST_PAGE_ROWS;
+}
+
+static void drop_last_paragraph(Report *report)
+{
+    for (size_t i = report->blocks.length; i-- > 0;) {
+        if (report->blocks.at[i].kind == BLOCK_LINE && !*report->blocks.at[i].value.text) {
+            report->blocks.length = i;
+            return;
+        }
+    }
 }
 
 static bool add_experiment(Draft *draft, const Inquiry *inquiry, size_t index, GError **error)
@@ -94,7 +112,7 @@ static bool add_experiment(Draft *draft, const Inquiry *inquiry, size_t index, G
     g_ptr_array_add(draft->page.overviews, overview);
     if (!overview_fill(overview, experiments, &query, recorded, error))
         return false;
-    overview->blocks.length--; /* Its last line suggests commands. */
+    drop_last_paragraph(overview); /* It has the advice in short, and commands to try. */
     if (!(recorded & RECORDED_TIMES))
         return true;
 
@@ -155,7 +173,7 @@ static bool add_call_paths(Draft *draft, Inquiry *inquiry, GError **error)
     Page *page = &draft->page;
     page->flames = flame_table_add(add_report(draft), &inquiry->request, &metrics, error);
     if (page->flames)
-        page->calltree = metric_table_add(add_report(draft), "rows", &inquiry->request, error);
+        page->calltree = add_page_table(draft, inquiry, error);
     return page->calltree != NULL;
 }
 
@@ -167,7 +185,7 @@ static bool fill_page(Draft *draft, GError **error)
     for (size_t i = 0; i < draft->analyzer->experiments->list.length; i++)
         if (!add_experiment(draft, &inquiry, i, error))
             return false;
-    draft->page.functions = metric_table_add(add_report(draft), "rows", &inquiry.request, error);
+    draft->page.functions = add_page_table(draft, &inquiry, error);
     return draft->page.functions && (!inquiry.runs || add_comparison(draft, &inquiry, error)) &&
            (!(inquiry.recorded & RECORDED_NESTING) || add_call_paths(draft, &inquiry, error));
 }

@@ -166,5 +166,6 @@ void flame_graph_document(GString *out, const Table *table, const HeatScale *hea
     markup_printf(
         out, "</svg>\n<text id=\"flame-status\" class=\"quiet\" x=\"1%%\" y=\"%d\">%s</text>\n",
         bottom + FOOT_PIXELS / 2, _(FLAME_HINT));
-    g_string_append_printf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", page_flames_js);
+    g_string_append_printf(out, "<script><![CDATA[\n%s%s]]></script>\n</svg>\n", page_labels_js,
+                           page_flames_js);
 }

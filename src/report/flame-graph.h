@@ -4,7 +4,7 @@
 #include "analysis/flames.h"
 
 /* The styles and scripts of data/page/, embedded when the program is built. */
-extern const char page_colours_css[], page_flames_css[], page_flames_js[];
+extern const char page_colours_css[], page_flames_css[], page_labels_js[], page_flames_js[];
 
 /* Appends an element for a page that has those. Compared runs are coloured by `heat`. */
 void flame_graph_append(GString *out, const Table *table, size_t column, const HeatScale *heat);

@@ -42,7 +42,8 @@ static void append_heading(GString *out, const Table *table, Shown cell)
 static void append_name(GString *out, const Table *table, const Row *row)
 {
     g_autoptr(GString) scratch = g_string_new(NULL);
-    markup_printf(out, "<td class=\"name\" style=\"--depth:%d\">", (int)row->depth);
+    markup_printf(out, "<td class=\"name\" style=\"--depth:%d\"", (int)row->depth);
+    markup_printf(out, table->is_compact ? " title=\"%s\">" : ">", row->name);
     if (row->kind)
         markup_printf(out, "<i class=\"%s\" title=\"%s\"></i>", row->kind, row->kind);
     markup_printf(out, "<span>%s</span>%s", row_display_name(row, scratch),

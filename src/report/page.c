@@ -154,7 +154,8 @@ void page_append(GString *out, const Page *page)
     g_autoptr(GString) title = g_string_new(NULL);
     markup_printf(title, "%s", subject);
     g_autofree char *style = g_strconcat(page_colours_css, page_flames_css, page_report_css, NULL);
-    g_autofree char *script = g_strconcat(page_tables_js, page_timeline_js, page_flames_js, NULL);
+    g_autofree char *script =
+        g_strconcat(page_labels_js, page_tables_js, page_timeline_js, page_flames_js, NULL);
     g_autofree char *digest = digest_of(script);
     /* TRANSLATORS: the code of your language, such as "de". */
     const char *language = _("en");
