@@ -1,6 +1,6 @@
 """What the benchmark measures. A new command is one line of COMMANDS; a new figure is one Row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from measure import Run
 
@@ -17,6 +17,7 @@ class Row:
     faster: float | None = None  # It is at least so many times faster than the reference.
     slower: float | None = None  # It takes at most so many times as long.
     peak_mb: float | None = None
+    file_mb: tuple[str, float] | None = None  # A file that it writes, and its greatest size.
 
 
 @dataclass(frozen=True)
@@ -189,7 +190,7 @@ TABLES = [
         "Analyses and files, load included",
         "The load alone",
         [
-            beside_load("-report report.html"),
+            replace(beside_load("-report report.html"), file_mb=("report.html", 2)),
             beside_load("-flamegraph flames.svg"),
             beside_load("-save run.snapshot"),
             beside_load("-metrics i.idletime:i.queuetime -functions"),

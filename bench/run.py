@@ -19,6 +19,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "cli"))
 import figures  # noqa: E402
+import support  # noqa: E402
 from measure import Cost, Unavailable, measure  # noqa: E402
 
 PATIENCE_S = 1.5
@@ -39,6 +40,10 @@ def judge(row: figures.Row, cost: Cost, reference: Cost) -> str:
         goals.append((f"{row.slower:g}× as long", cost.seconds <= reference.seconds * row.slower))
     if row.peak_mb:
         goals.append((f"{row.peak_mb:g} MB", cost.peak_bytes <= row.peak_mb * MB))
+    if row.file_mb:
+        name, most_mb = row.file_mb
+        size_mb = (support.scratch() / name).stat().st_size / MB
+        goals.append((f"a file of {most_mb:g} MB (it has {size_mb:.2f})", size_mb <= most_mb))
     return "; ".join(f"{goal}: {'met' if is_met else '**missed**'}" for goal, is_met in goals)
 
 
