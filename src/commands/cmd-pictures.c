@@ -92,10 +92,12 @@ static void begin_inquiry(Inquiry *inquiry, Analyzer *analyzer)
 static void drop_last_paragraph(Report *report)
 {
     for (size_t i = report->blocks.length; i-- > 0;) {
-        if (report->blocks.at[i].kind == BLOCK_LINE && !*report->blocks.at[i].value.text) {
-            report->blocks.length = i;
+        const Block block = report->blocks.at[i];
+        if (block.kind != BLOCK_LINE)
+            continue;
+        vector_remove(report->blocks, i);
+        if (!*block.value.text)
             return;
-        }
     }
 }
 

@@ -74,6 +74,7 @@ class Files(Pictures):
         self.assertEqual(self.sections(trace("job-2hosts-aggreg")), ["overview", "functions"])
         self.thapi("-save", "snapshot", trace("job-2hosts"))
         self.assertEqual(self.sections(self.folder / "snapshot"), whole[:1] + whole[2:])
+        self.assertIn("1 host, 1 process", self.make("report", trace("ze-basic")).read_text())
         self.assertNotIn('class="power"', self.make("report", trace("ze-basic")).read_text())
 
     def test_size_of_a_report_does_not_follow_the_events(self) -> None:
