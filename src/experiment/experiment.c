@@ -88,6 +88,9 @@ void experiment_summarize(Experiment *experiment)
             experiment->origin_ns = facts->begin_ns;
         losses_merge(&experiment->losses, &facts->losses);
     }
+    /* A raw trace with no calls in it lacks nothing that another iprof flag would record. */
+    if (experiment->recorded == RECORDED_SPANS)
+        experiment->recorded |= RECORDED_NESTING | RECORDED_TIMES;
 }
 
 static Experiment *find_experiment(const Experiments *experiments, const char *path, GError **error)

@@ -124,3 +124,4 @@ class Recordings(support.TestCase):
     def test_program_that_called_nothing(self) -> None:
         self.assertEqual(self.report("-functions", trace("empty"))["rows"], [])
         self.assertIn("empty", self.thapi("-overview", trace("empty")).out)
+        self.assertEqual(self.report("-calltree", trace("empty"))["rows"], [])
