@@ -252,24 +252,40 @@ static void add_utilization(const Overview *overview)
                         busy.real);
 }
 
+static size_t lines_of(const char *text)
+{
+    return 1 + (text_width(text) - (*text != '\0')) / WIDTH;
+}
+
 static size_t count_lines(const Report *report)
 {
     size_t lines = 0;
     FOR_EACH (block, report->blocks)
         if (block->kind == BLOCK_LINE)
-            lines += 1 + (text_width(block->value.text) - (*block->value.text != '\0')) / WIDTH;
+            lines += lines_of(block->value.text);
+    return lines;
+}
+
+static const char *finding_sentence(Report *report, const Finding *finding)
+{
+    g_autofree char *saving = finding_saving_text(finding);
+    return g_str_equal(saving, "-")
+               ? finding->evidence
+               : report_printf(report, _("%s At stake: %s."), finding->evidence, saving);
+}
+
+static size_t count_finding_lines(Report *report, const Findings *findings)
+{
+    size_t lines = 0;
+    for (size_t i = 0; i < MIN(findings->length, MOST_FINDINGS); i++)
+        lines += lines_of(finding_sentence(report, &findings->at[i]));
     return lines;
 }
 
 static void add_findings(Report *report, const Findings *findings)
 {
-    for (size_t i = 0; i < MIN(findings->length, MOST_FINDINGS); i++) {
-        g_autofree char *saving = finding_saving_text(&findings->at[i]);
-        add_short_line(report, TONE_PLAIN,
-                       g_str_equal(saving, "-") ? findings->at[i].evidence
-                                                : report_printf(report, _("%s At stake: %s."),
-                                                                findings->at[i].evidence, saving));
-    }
+    for (size_t i = 0; i < MIN(findings->length, MOST_FINDINGS); i++)
+        report_add_line(report, TONE_PLAIN, "%s", finding_sentence(report, &findings->at[i]));
     findings_add_table(report, "findings", findings, MOST_FINDINGS);
 }
 
@@ -313,7 +329,8 @@ bool overview_fill(Report *report, Experiments *experiments, const Query *query,
     if (has_activity)
         add_utilization(&overview);
     /* Each of the three tables takes two more lines, and so do the findings and the last line. */
-    size_t spare = MOST_LINES - MIN(MOST_LINES, count_lines(report) + 3 * 2 + MOST_FINDINGS + 2);
+    size_t taken = count_lines(report) + MAX(count_finding_lines(report, &findings), MOST_FINDINGS);
+    size_t spare = MOST_LINES - MIN(MOST_LINES, taken + 3 * 2 + 2);
     if (!overview_add_tables(report, overview.phases, overview.functions, recorded,
                              CLAMP(spare / 3, 1, MOST_ROWS)))
         report_add_line(report, TONE_PLAIN, "%s",
