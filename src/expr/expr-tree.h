@@ -61,3 +61,6 @@ struct Expr {
     uint32_t slot_count;
     GStringChunk *texts;
 };
+
+Dimension dimension_of(Unit unit);
+bool same_dimension(Dimension a, Dimension b);
