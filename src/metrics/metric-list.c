@@ -182,10 +182,21 @@ static bool derive_column(MetricColumn *column, Derivation derivation, unsigned 
 void metric_list_derive(const MetricList *from, Derivation derivation, unsigned recorded,
                         MetricList *into)
 {
+    bool has_number = false;
     FOR_EACH (original, *from) {
         MetricColumn column = *original;
-        if (!derive_column(&column, derivation, recorded))
-            continue;
+        has_number |= derive_column(&column, derivation, recorded) && column.flavor;
+    }
+    FOR_EACH (original, *from) {
+        MetricColumn column = *original;
+        if (!derive_column(&column, derivation, recorded)) {
+            if (has_number || column.flavor == FLAVOR_STATIC)
+                continue;
+            /* Time stands in, rather than names alone. */
+            column = (MetricColumn){.metric = base_metric_named("time"),
+                                    .flavor = FLAVOR_ATTRIBUTED,
+                                    .shows_value = true};
+        }
         if (column.flavor == FLAVOR_ATTRIBUTED && column.metric == base_metric_named("time")) {
             column.metric = base_metric_named("hosttime");
             metric_list_add(into, column);

@@ -238,6 +238,16 @@ class Paths(support.TestCase):
             "no call path", self.thapi("-csingle", "app:rec", "app:alpha", path, status=1).err
         )
 
+    def test_time_stands_in_when_no_column_can_be_attributed(self) -> None:
+        (panel,) = self.report("-metrics", "i.wall", "-csingle", "app:rec", self.recursive())[
+            "rows"
+        ]
+        self.assertEqual(self.times([panel]), {"app:rec": 8})
+
+    def test_a_program_that_called_nothing_has_empty_trees(self) -> None:
+        reports = self.reports("-calltree", "-phases", "-seconds", "-advise", trace("empty"))
+        self.assertEqual([report["rows"] for report in reports], [[]] * 4)
+
     def test_inverted_tree_starts_from_the_leaves(self) -> None:
         tree = self.report("-calltree", "inverted", self.recursive())
         self.assertEqual(
