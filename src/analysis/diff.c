@@ -48,6 +48,9 @@ static void add_warnings(Report *report, const Experiment *before, const Experim
         add_warning(report, warnings, "mode",
                     report_printf(report, _("the runs differ in tracing mode: '%s' and '%s'."),
                                   mode_before, mode_after));
+    if ((before->recorded ^ after->recorded) & RECORDED_NESTING)
+        add_warning(report, warnings, "form",
+                    _("only one trace has call paths, so their rows do not match."));
     if (losses_have_damage(&before->losses) || losses_have_damage(&after->losses))
         add_warning(report, warnings, "incomplete",
                     _("a trace is incomplete, and may look cheaper than its run was."));
@@ -61,7 +64,8 @@ static const char *signed_joules(Report *report, double joules)
 }
 
 /* What is not above idle is baseline, which follows the length of the run. */
-static void add_energy(Report *report, const Measures *const totals[2], const double wall_ns[2])
+static void add_energy(Report *report, const Measures *const totals[2], const double wall_ns[2],
+                       bool is_filtered)
 {
     double joules[2];
     double watts[2];
@@ -72,10 +76,18 @@ static void add_energy(Report *report, const Measures *const totals[2], const do
     int64_t above_uj = measure(totals[1], SUM_DYNAMIC_UJ) - measure(totals[0], SUM_DYNAMIC_UJ);
     int64_t length_uj =
         measure(totals[1], NODE_WALL_UJ) - measure(totals[0], NODE_WALL_UJ) - above_uj;
+    /* In a part of a host, the cards' other joules are those of the records left out, too. */
+    bool is_split = true;
+    for (size_t run = 0; is_filtered && run < 2; run++)
+        is_split &= totals[run]->of[SUM_REST_NS] > 0 && totals[run]->of[SUM_HOST_NS] > 0;
     add_pair(report, "energy", _("Energy:    "), joules, UNIT_JOULES);
-    report_add_field(report, "energy_from_length", NULL, value_joules(length_uj), UNIT_JOULES);
+    report_add_field(report, "energy_from_length", NULL,
+                     is_split ? value_joules(length_uj) : value_absent(), UNIT_JOULES);
     report_add_field(report, "energy_above_idle", NULL, value_joules(above_uj), UNIT_JOULES);
-    if (length_uj != 0 || above_uj != 0)
+    if (!is_split)
+        report_add_line(report, TONE_PLAIN, _("  above idle, in the kept operations: %s"),
+                        signed_joules(report, (double)above_uj / 1e6));
+    else if (length_uj != 0 || above_uj != 0)
         report_add_line(report, TONE_PLAIN,
                         wall_ns[1] > wall_ns[0] ? _("  of which: longer run %s, above idle %s")
                                                 : _("  of which: shorter run %s, above idle %s"),
@@ -106,7 +118,7 @@ bool diff_add_verdict(Report *report, const Question *question, unsigned recorde
     if (recorded & RECORDED_TIMES)
         add_pair(report, "wall", _("Wall time: "), wall_ns, UNIT_NANOSECONDS);
     if (recorded & RECORDED_ENERGY)
-        add_energy(report, totals, wall_ns);
+        add_energy(report, totals, wall_ns, is_filtered);
     const Experiment *const *list = (const Experiment *const *)question->experiments->list.at;
     add_warnings(report, list[question->runs[0].experiment], list[question->runs[1].experiment]);
     return true;

@@ -168,10 +168,10 @@ Table *imbalance_add(Report *report, Experiments *experiments, const Query *quer
     g_autofree char *metric_key = metric_column_key(column, false);
     report_add_field(report, "metric", NULL, value_text(metric_key), UNIT_TEXT);
     report_add_field(report, "members", NULL, value_integer((int64_t)members.length), UNIT_COUNT);
-    Table *table = make_table(report, spreads, tree->labels.length, members.length, metric->unit);
     if (members.length == 1)
         report_add_line(report, TONE_QUIET, _("Only %s is there, so nothing is uneven."),
                         tree_label_of(tree, members.at[0])->text);
+    Table *table = make_table(report, spreads, tree->labels.length, members.length, metric->unit);
     vector_free(members);
     vector_free(survey.present);
     return table;

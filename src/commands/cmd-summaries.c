@@ -32,28 +32,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlainLocale, plain_locale_clear)
 typedef bool (*Filler)(Report *report, const Analyzer *analyzer, const Inquiry *inquiry,
                        const Query *query, GError **error);
 
-/* These have no column per run, so under `compare` each run gets a report of its own. */
-static bool print_per_run(Analyzer *analyzer, const Arguments *arguments, const Inquiry *inquiry,
-                          Filler fill, GError **error)
-{
-    const Question *question = &inquiry->request.question;
-    for (size_t run = 0; run < (question->runs ? question->run_count : 1); run++) {
-        g_autoptr(Report) report = analyzer_new_report(analyzer, arguments->command->name, true);
-        Query query = question->query;
-        if (question->runs) {
-            query.experiment = question->runs[run].experiment;
-            report->experiments = report_keep_list(report, &question->runs[run].name, 1);
-            report->is_incomplete =
-                losses_have_damage(&analyzer->experiments->list.at[query.experiment]->losses);
-        }
-        g_auto(PlainLocale) locale G_GNUC_UNUSED = plain_locale_begin(analyzer);
-        if (!fill(report, analyzer, inquiry, &query, error) ||
-            !analyzer_print(analyzer, report, error))
-            return false;
-    }
-    return true;
-}
-
 static unsigned recorded_of(const Analyzer *analyzer, const Inquiry *inquiry, const Query *query)
 {
     return inquiry->recorded & (query->experiment == ALL_EXPERIMENTS
@@ -95,6 +73,30 @@ static bool fill_imbalance(Report *report, const Analyzer *analyzer, const Inqui
     table->title =
         report_printf(report, _("Imbalance by %s of metric: %s"), key_public_name(key), title);
     table_limit(table, analyzer->settings.limit);
+    return true;
+}
+
+/* These have no column per run, so under `compare` each run gets a report of its own. */
+static bool print_per_run(Analyzer *analyzer, const Arguments *arguments, const Inquiry *inquiry,
+                          Filler fill, GError **error)
+{
+    const Question *question = &inquiry->request.question;
+    for (size_t run = 0; run < (question->runs ? question->run_count : 1); run++) {
+        g_autoptr(Report) report = analyzer_new_report(analyzer, arguments->command->name, true);
+        Query query = question->query;
+        if (question->runs) {
+            query.experiment = question->runs[run].experiment;
+            report->experiments = report_keep_list(report, &question->runs[run].name, 1);
+            report->is_incomplete =
+                losses_have_damage(&analyzer->experiments->list.at[query.experiment]->losses);
+            if (fill != fill_overview)
+                report_add_line(report, TONE_TITLE, "#%zu: %s", run + 1, question->runs[run].name);
+        }
+        g_auto(PlainLocale) locale G_GNUC_UNUSED = plain_locale_begin(analyzer);
+        if (!fill(report, analyzer, inquiry, &query, error) ||
+            !analyzer_print(analyzer, report, error))
+            return false;
+    }
     return true;
 }
 

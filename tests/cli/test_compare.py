@@ -79,6 +79,12 @@ class Compare(Runs):
                 [[20 * MS, 40 * MS], [10 * MS, 20 * MS]],
             )
 
+    def test_reports_with_no_column_per_run_name_their_run(self) -> None:
+        pair = self.pair()
+        for command in ("-advise", "-imbalance"):
+            out = self.thapi("-compare", "on", command, *pair).out
+            self.assertRegex(out, "(?s)#1: before.*#2: after")
+
     def test_off_sums_and_says_so(self) -> None:
         pair = self.pair()
         self.assertEqual(row(self.report("-functions", *pair), "app:faster")["e.time"], 500 * MS)
@@ -152,10 +158,23 @@ class Diff(Runs):
         self.assertEqual((report["wall_before"], report["wall_after"]), (10 * MS, 20 * MS))
         self.assertEqual(row(report, "app:work")["a.hosttime"], [10 * MS, 20 * MS])
 
+    def test_the_energy_of_parts_of_a_host_is_not_put_down_to_their_length(self) -> None:
+        parts = 'phase == "app:factor"', 'phase == "app:update"'
+        report = self.report("-diff", *parts, trace("energy-phases"))
+        self.assertIsNone(report["energy_from_length"])
+        hosts = self.report("-diff", "host == 1", "host == 2", trace("job-2hosts"))
+        self.assertNear(
+            hosts["energy_from_length"],
+            480 * (hosts["wall_after"] - hosts["wall_before"]) / S,
+            0,
+            0.5,
+        )
+
     def test_it_warns_when_the_runs_are_not_alike(self) -> None:
         for before, after, expected in (
             ("energy-phases", "job-2hosts", {"hosts", "processes"}),
             ("ze-basic", "ze-minimal-mode", {"mode"}),
+            ("ze-basic", "ze-basic-aggreg", {"form"}),
             ("ze-basic", "ze-killed", {"incomplete"}),
         ):
             report = self.report("-diff", trace(before), trace(after))
