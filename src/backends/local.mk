@@ -44,5 +44,6 @@ libcore_a_SOURCES += \
     %D%/ze/result-names.c \
     %D%/ze/results.c \
     %D%/ze/sampling.c \
+    %D%/ze/uuid.c \
     %D%/ze/ze.c \
     %D%/ze/ze.h

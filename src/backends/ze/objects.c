@@ -3,14 +3,6 @@
 
 #include <level_zero/ze_api.h>
 
-uint32_t ze_device_of_uuid(HostFacts *facts, const uint8_t uuid[DEVICE_ID_BYTES], int32_t *tile)
-{
-    uint8_t card[DEVICE_ID_BYTES] = {0};
-    memcpy(card, uuid, DEVICE_ID_BYTES - 1);
-    *tile = uuid[DEVICE_ID_BYTES - 1] - 1;
-    return facts_device(facts, card);
-}
-
 static uint32_t device_of(ZeProcess *process, uint64_t handle)
 {
     size_t known = process->devices.length;
