@@ -1,5 +1,6 @@
 #include "trace/event-runs.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum { LEAST_EVENTS = 32, MOST_RUNS = 64, MOST_BYTES = 8 << 20 };
@@ -15,7 +16,7 @@ typedef struct {
 static Run runs[MOST_RUNS];
 static atomic_size_t run_count;
 static size_t held_bytes;
-static GMutex lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const Run *find_run(const char *at, size_t size)
 {
@@ -42,7 +43,7 @@ static Run copy_run(const EventDeclaration *events, size_t count, const char *st
     Run run = {g_strndup(start, size), size, g_new(EventDeclaration, count), count};
     for (size_t i = 0; i < count; i++) {
         run.events[i] = events[i];
-        run.events[i].name = g_intern_string(events[i].name);
+        run.events[i].name = g_strdup(events[i].name);
         run.events[i].text = run.text + (events[i].text - start);
     }
     return run;
@@ -55,11 +56,11 @@ void event_run_remember(const Description *description, size_t first, const char
     size_t size = (size_t)(end - start);
     if (count < LEAST_EVENTS)
         return;
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     if (run_count < MOST_RUNS && held_bytes + size <= MOST_BYTES && !find_run(start, size)) {
         runs[run_count] = copy_run(description->events.at + first, count, start, size);
         held_bytes += size;
         run_count++;
     }
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
 }
