@@ -138,6 +138,38 @@ static bool unpack_walls(GVariant *packed, Profile *profile, GError **error)
     return true;
 }
 
+/* Reports add and subtract these as signed numbers. The bound is nine years, in nanoseconds. */
+static bool take_amount(int64_t amount, uint64_t *sum)
+{
+    const uint64_t most = UINT64_C(1) << 58;
+    uint64_t size = amount < 0 ? -(uint64_t)amount : (uint64_t)amount;
+    *sum += size;
+    return size <= most && *sum <= most;
+}
+
+/* Sizes are as the program gave them, however large. */
+static bool is_unbounded(Measure which)
+{
+    return which == SUM_BYTES || which == SUM_TRAFFIC || which == MOST_BYTES ||
+           which == LEAST_BYTES_INVERTED || which == LEAST_NS_INVERTED;
+}
+
+static bool check_amounts(const Profile *profile, GError **error)
+{
+    uint64_t sums[MEASURE_COUNT] = {0};
+    bool is_valid = take_amount(profile->facts.wall_uj, &sums[NODE_WALL_UJ]) &&
+                    take_amount(profile->facts.covered_ns, &sums[NODE_WALL_NS]);
+    FOR_EACH (cell, profile->cells)
+        for (Measure which = 0; which < MEASURE_COUNT; which++)
+            is_valid &=
+                is_unbounded(which) || take_amount(measure(&cell->own, which), &sums[which]);
+    FOR_EACH (wall, profile->saved_walls)
+        for (size_t view = 0; view < WALL_VIEW_COUNT; view++)
+            is_valid &= take_amount(wall->wall_ns[view], &sums[NODE_WALL_NS]) &&
+                        take_amount(wall->wall_uj[view], &sums[NODE_WALL_UJ]);
+    return is_valid || unpack_fail("measures", error);
+}
+
 Profile *profile_unpack(GVariant *packed, size_t *room, GError **error)
 {
     g_autoptr(GVariant) facts = NULL;
@@ -150,7 +182,7 @@ Profile *profile_unpack(GVariant *packed, size_t *room, GError **error)
     if (!profile || !unpack_functions(functions, profile, error) ||
         !unpack_cells(cells, profile, room, error) ||
         !measures_unpack(measures, MEASURES_OF(profile->cells, own), room, error) ||
-        !unpack_walls(walls, profile, error))
+        !unpack_walls(walls, profile, error) || !check_amounts(profile, error))
         return NULL;
     profile->facts.recorded &= ~(unsigned)RECORDED_SPANS;
     profile->kept = KEEP_SNAPSHOT;

@@ -162,6 +162,14 @@ class Snapshots(support.TestCase):
         for bad in (data[:-8] + bytes(8), gzip.compress(content + b"\0"), gzip.compress(twice)):
             self.assertIn("damaged", self.refused(bad))
 
+    def test_amounts_too_large_to_add_are_refused(self) -> None:
+        content = self.content()
+        dgemm = row(self.functions(trace("energy-phases"), "i.max"), "dgemm")
+        longest = struct.pack("<q", dgemm["i.max"])
+        for amount in (2**63 - 1, -(2**63)):
+            changed = content.replace(longest, struct.pack("<q", amount))
+            self.assertIn("'measures'", self.refused(gzip.compress(changed)))
+
     def test_bomb_is_refused(self) -> None:
         start = gzip.compress(HEAD.pack(b"THAPISNP", 1, 1) + struct.pack("<Q", 1 << 30))
         self.assertIn("limit", self.refused(start + gzip.compress(bytes(1 << 20)) * 1024))
