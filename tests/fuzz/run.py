@@ -14,6 +14,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -23,7 +24,7 @@ import seeds  # noqa: E402
 import support  # noqa: E402
 
 FOLDER = support.BUILD / "tests" / "fuzz"
-SHORT_RUNS = 500
+SHORT_RUN = ["-seed=1", "-runs=500"]
 
 
 def start(target: str, *arguments: object, **options: object) -> subprocess.CompletedProcess:
@@ -35,25 +36,34 @@ def start(target: str, *arguments: object, **options: object) -> subprocess.Comp
     return subprocess.run(command, env=env, check=False, **options)
 
 
-def fuzz(target: str, seconds: int | None) -> bool:
-    make_seeds, longest = seeds.TARGETS[target]
-    corpus = (FOLDER if seconds else support.scratch()) / f"corpus-{target}"
+def plant(target: str, parent: Path) -> Path:
+    corpus = parent / f"corpus-{target}"
     corpus.mkdir(exist_ok=True)
-    for number, seed in enumerate(make_seeds(support.scratch())):
+    for number, seed in enumerate(seeds.TARGETS[target][0](support.scratch())):
         (corpus / f"seed-{number}").write_bytes(seed)
-    extent = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={SHORT_RUNS}"]
-    log = FOLDER / f"{target}.log"
-    with open(log, "wb") as file:
-        flags = [f"-max_len={longest}", "-close_fd_mask=3", f"-artifact_prefix={FOLDER}/{target}-"]
-        flags.append("-detect_leaks=0")  # Not after each input, which is slow, but at the end.
-        status = start(target, *extent, *flags, corpus, stderr=file).returncode
-    text = log.read_text(errors="replace")
-    done = re.search(r"^Done \d+ runs.*", text, re.MULTILINE)
-    if status != 0 or not done:
-        print(f"FAIL: fuzz {target}\n{text[-6000:]}", flush=True)
-        return False
-    print(f"fuzz {target}: {done[0]}", flush=True)
-    return True
+    return corpus
+
+
+def fuzz(target: str, corpus: Path, seconds: int) -> bool:
+    """A long run goes on after a fault."""
+    flags = [f"-max_len={seeds.TARGETS[target][1]}", f"-artifact_prefix={FOLDER}/{target}-"]
+    flags += ["-close_fd_mask=3", "-print_final_stats=1"]
+    flags += ["-detect_leaks=0"]  # Not after each input, which is slow, but at the end.
+    log, begin = FOLDER / f"{target}.log", time.monotonic()
+    runs = faults = spent = 0
+    while spent < seconds or not (runs or faults):
+        extent = [f"-max_total_time={seconds - spent}"] if seconds else SHORT_RUN
+        with open(log, "wb") as file:
+            status = start(target, *extent, *flags, corpus, stderr=file).returncode
+        text = log.read_text(errors="replace")
+        count = sum(map(int, re.findall(r"number_of_executed_units: (\d+)", text)))
+        runs, spent = runs + count, round(time.monotonic() - begin)
+        if status != 0 or count == 0:
+            faults += 1
+            report = re.sub(r"(?m)^(#\d|\tNEW_FUNC).*\n", "", text)
+            print(f"FAIL: fuzz {target}\n{report[-8000:]}", flush=True)
+    print(f"fuzz {target}: {runs} runs in {spent} s, {faults} faults", flush=True)
+    return faults == 0
 
 
 def main() -> int:
@@ -61,7 +71,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=" ".join(seeds.TARGETS))
-    parser.add_argument("--seconds", type=int, help="how long each runs")
+    parser.add_argument("--seconds", type=int, default=0, help="how long each runs")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="run only this input")
     parser.add_argument("-j", type=int, default=len(os.sched_getaffinity(0)), help="at a time")
     options = parser.parse_args()
@@ -72,9 +82,9 @@ def main() -> int:
     if options.replay:
         return start(targets[0], options.replay.resolve()).returncode
     seeds.write_sound_trace(support.scratch() / "compact", ctf=2, header="compact")
-    support.unpacked()
+    corpora = [plant(name, FOLDER if options.seconds else support.scratch()) for name in targets]
     with ThreadPoolExecutor(options.j) as pool:
-        passed = sum(pool.map(lambda target: fuzz(target, options.seconds), targets))
+        passed = sum(pool.map(fuzz, targets, corpora, [options.seconds] * len(targets)))
     print(f"{passed} passed, {len(targets) - passed} failed, 0 skipped")
     return int(passed < len(targets))
 
