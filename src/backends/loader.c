@@ -280,8 +280,6 @@ static Profile *attempt(const Job *job, GError **error)
     id_map_clear(&loader.call_streams);
     if (!is_read || loader.must_read_again || !recorder_finish(recorder, error))
         return NULL;
-    if (profile->facts.form == FORM_RAW && profile->facts.events == 0) /* It lacks no call. */
-        profile->facts.recorded |= RECORDED_NESTING | RECORDED_TIMES | RECORDED_SUBMISSION;
     if (profile->facts.form != FORM_AGGREG)
         profile->facts.recorded |= RECORDED_SPANS;
     /* Operations that were kept only from the first energy sample on serve no query. */

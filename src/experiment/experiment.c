@@ -90,7 +90,7 @@ void experiment_summarize(Experiment *experiment)
     }
     /* A raw trace with no calls in it lacks nothing that another iprof flag would record. */
     if (experiment->recorded == RECORDED_SPANS)
-        experiment->recorded |= RECORDED_NESTING | RECORDED_TIMES;
+        experiment->recorded |= RECORDED_NESTING | RECORDED_TIMES | RECORDED_SUBMISSION;
 }
 
 static Experiment *find_experiment(const Experiments *experiments, const char *path, GError **error)
