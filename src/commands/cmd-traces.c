@@ -198,12 +198,26 @@ COMMAND(cmd_symbol_source)
     return false;
 }
 
+static bool lacks_ranks(const Experiment *experiment)
+{
+    FOR_EACH (host, experiment->hosts)
+        FOR_EACH (process, host_facts(host)->processes)
+            if (process->rank != NO_RANK)
+                return false;
+    return experiment->process_count > 0;
+}
+
 COMMAND(cmd_rankmap)
 {
     GHashTable *ranks = rank_map_read(arguments->words[0], error);
-    if (ranks)
-        experiments_map_ranks(analyzer->experiments, ranks);
-    return ranks != NULL;
+    if (!ranks)
+        return false;
+    experiments_map_ranks(analyzer->experiments, ranks);
+    FOR_EACH (experiment, analyzer->experiments->list)
+        if (lacks_ranks(*experiment))
+            say_warning(_("%s names no process of %s; see processes for their hosts and pids"),
+                        arguments->words[0], (*experiment)->name);
+    return true;
 }
 
 static GPtrArray *present_backends(const Analyzer *analyzer)
