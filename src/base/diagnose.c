@@ -2,9 +2,19 @@
 
 #include "base/escape.h"
 
+#include <locale.h>
 #include <stdio.h>
 
 enum { LONGEST_COMPARED = 63, CONTEXT_COLUMNS = 60 };
+
+void messages_init(void)
+{
+    const char *folder = g_getenv("TEXTDOMAINDIR");
+    setlocale(LC_ALL, "");
+    bindtextdomain(PACKAGE, folder && *folder ? folder : LOCALEDIR);
+    bind_textdomain_codeset(PACKAGE, "UTF-8");
+    textdomain(PACKAGE);
+}
 
 /* Counts insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)

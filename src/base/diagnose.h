@@ -2,6 +2,9 @@
 #pragma once
 #include "base/common.h"
 
+/* Takes the user's locale, and the catalogues under $TEXTDOMAINDIR or else the installed ones. */
+void messages_init(void);
+
 /* Finds the valid word nearest to a wrong one: start with {.word = WRONG} and offer each. */
 typedef struct {
     const char *word;

@@ -5,7 +5,6 @@
 #include "commands/script.h"
 #include "commands/shell.h"
 
-#include <locale.h>
 #include <unistd.h>
 
 typedef struct {
@@ -28,10 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Line, line_clear)
 
 void program_init(void)
 {
-    setlocale(LC_ALL, "");
-    bindtextdomain(PACKAGE, LOCALEDIR);
-    bind_textdomain_codeset(PACKAGE, "UTF-8");
-    textdomain(PACKAGE);
+    messages_init();
     g_set_prgname(PACKAGE);
     cancel_install();
 }

@@ -6,7 +6,6 @@
 #include "sample/sampler.h"
 
 #include <getopt.h>
-#include <locale.h>
 
 #define DEFAULT_PERIOD_NS (NS_PER_SECOND / 100)
 #define LEAST_PERIOD_NS (NS_PER_SECOND / 1000)
@@ -153,10 +152,7 @@ static int run_sampled(const Request *request)
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_ALL, "");
-    bindtextdomain(PACKAGE, LOCALEDIR);
-    bind_textdomain_codeset(PACKAGE, "UTF-8");
-    textdomain(PACKAGE);
+    messages_init();
     g_set_prgname("thapi-sample");
 
     g_autofree const char **specs = g_new0(const char *, (size_t)argc + 1);
