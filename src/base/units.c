@@ -1,5 +1,7 @@
 #include "base/units.h"
 
+#include "base/escape.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
@@ -155,10 +157,13 @@ static void write_decimal(char *out, int64_t scaled, int decimals, bool grouped)
     int length = 0;
     uint64_t rest = (uint64_t)(scaled < 0 ? -scaled : scaled);
     for (int place = -decimals; rest > 0 || place <= 0; place++, rest /= 10) {
-        if (place == 0 && decimals > 0)
+        if (place == 0 && decimals > 0) {
             reversed[length++] = point;
-        else if (grouped && place > 0 && place % 3 == 0)
-            reversed[length++] = point == '.' ? ',' : ' ';
+        } else if (grouped && place > 0 && place % 3 == 0) {
+            /* A no-break space, backwards, so that no line is wrapped inside a number. */
+            const char *gap = point == '.' ? "," : text_is_unicode() ? "\xa0\xc2" : " ";
+            length = (int)(g_stpcpy(reversed + length, gap) - reversed);
+        }
         reversed[length++] = (char)('0' + rest % 10);
     }
     if (scaled < 0)

@@ -47,10 +47,11 @@ static Readable readable_change(const Table *table, const Row *row, Value before
     double to = value_number(after);
     if (table->compare == COMPARE_DELTA)
         return with_prefix(to > from ? "+" : "", quantity_readable(to - from, unit));
-    if (from == 0 && to != 0)
-        return readable_text("x >99.999");
     Readable readable = {.suffix = ""};
-    g_snprintf(readable.number, sizeof readable.number, "x %.3f", from == to ? 1 : to / from);
+    if (from == 0 && to != 0)
+        g_snprintf(readable.number, sizeof readable.number, "x >%.3f", 99.999);
+    else
+        g_snprintf(readable.number, sizeof readable.number, "x %.3f", from == to ? 1 : to / from);
     return readable;
 }
 
