@@ -75,6 +75,7 @@ const Command output_commands[] = {
     {"limit", "[N]", N_("Print at most N rows; 0 for all"), cmd_limit, 0, 1,
      IS_SETTING | IN_RC | IS_EVERYDAY},
     {"percent_limit", "P",
+     /* xgettext:no-c-format */
      N_("Fold the rows below P% of the total into one <other> row per parent"), cmd_percent_limit,
      1, 1, IS_SETTING | IN_RC},
     {"outfile", "FILE",
