@@ -2,47 +2,55 @@
 
 #include <mpi.h>
 
-/* MPI counts in int. */
-enum { PIECE_BYTES = 1 << 30 };
+enum {
+    PIECE_BYTES = 1 << 30, /* MPI counts in int. */
+    SHORTEST_SLEEP_US = 20,
+    LONGEST_SLEEP_US = 10000,
+};
 
 /* MPI's own waits spin, which takes a core from the threads and ranks that still work. Each sleep
  * is a small part of the wait so far, and so adds little to it. */
-static void sleep_until_done(MPI_Request *request)
+static void sleep_until_done(MPI_Request request, int64_t longest_us)
 {
-    enum { LEAST_US = 20, MOST_US = 10000, SHARE = 16 };
     int64_t start_us = g_get_monotonic_time();
     int is_done = 0;
-    while (MPI_Request_get_status(*request, &is_done, MPI_STATUS_IGNORE), !is_done) {
-        int64_t waited_us = g_get_monotonic_time() - start_us;
-        g_usleep((gulong)CLAMP(waited_us / SHARE, LEAST_US, MOST_US));
+    while (MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE), !is_done) {
+        int64_t share_us = (g_get_monotonic_time() - start_us) / 16;
+        g_usleep((gulong)CLAMP(share_us, SHORTEST_SLEEP_US, longest_us));
     }
 }
 
-/* The two ranks sleep until they meet over the size; the bytes then go at full speed. */
+typedef enum { SEND, RECEIVE } Direction;
+
+static void transfer(Direction direction, unsigned rank, void *bytes, uint64_t size,
+                     int64_t longest_sleep_us)
+{
+    for (uint64_t at = 0; at < size; at += PIECE_BYTES) {
+        int count = (int)MIN(size - at, PIECE_BYTES);
+        MPI_Request request;
+        if (direction == SEND)
+            MPI_Issend((char *)bytes + at, count, MPI_BYTE, (int)rank, 0, MPI_COMM_WORLD, &request);
+        else
+            MPI_Irecv((char *)bytes + at, count, MPI_BYTE, (int)rank, 0, MPI_COMM_WORLD, &request);
+        sleep_until_done(request, longest_sleep_us);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
+/* Two ranks may wait long to meet over the size. The bytes then move only as fast as both poll. */
 static void send_message(unsigned rank, GBytes *message)
 {
-    const char *bytes = g_bytes_get_data(message, NULL);
     uint64_t size = g_bytes_get_size(message);
-    MPI_Request request;
-    MPI_Issend(&size, 1, MPI_UINT64_T, (int)rank, 0, MPI_COMM_WORLD, &request);
-    sleep_until_done(&request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    for (uint64_t at = 0; at < size; at += PIECE_BYTES)
-        MPI_Send(bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, (int)rank, 0,
-                 MPI_COMM_WORLD);
+    transfer(SEND, rank, &size, sizeof size, LONGEST_SLEEP_US);
+    transfer(SEND, rank, (void *)g_bytes_get_data(message, NULL), size, SHORTEST_SLEEP_US);
 }
 
 static GBytes *receive_message(unsigned rank)
 {
     uint64_t size = 0;
-    MPI_Request request;
-    MPI_Irecv(&size, 1, MPI_UINT64_T, (int)rank, 0, MPI_COMM_WORLD, &request);
-    sleep_until_done(&request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    char *bytes = g_malloc(size);
-    for (uint64_t at = 0; at < size; at += PIECE_BYTES)
-        MPI_Recv(bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, (int)rank, 0,
-                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    transfer(RECEIVE, rank, &size, sizeof size, LONGEST_SLEEP_US);
+    void *bytes = g_malloc(size);
+    transfer(RECEIVE, rank, bytes, size, SHORTEST_SLEEP_US);
     return g_bytes_new_take(bytes, size);
 }
 
