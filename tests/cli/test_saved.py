@@ -144,6 +144,22 @@ class Aggreg(support.TestCase):
             operations = rows(self.functions(trace(f"{name}-aggreg"), "i.time"), "device")
             self.assertEqual({each["backend"] for each in operations.values()}, {backend})
 
+    def test_figures_that_contradict_each_other_are_damage(self) -> None:
+        saved = Saved(self.folder / "run")
+        for name, least, most, total in [
+            ("sound", 1, 5, 9),
+            ("above", 1, 5, 18),
+            ("below", 1, 5, 4),
+            ("huge", 1, 2**63, 2**63 + 2),
+        ]:
+            context = {"vpid": 1, "vtid": 1, "name": name, "min": least, "max": most}
+            saved.emit(
+                "aggreg:host", context | {"total": total, "count": 3}, backend=MPI, err_count=0
+            )
+        report = self.functions(saved.write(), "i.time:e.calls")
+        self.assertTrue(report["incomplete"])
+        self.assertEqual((report["total"]["i.time"], report["total"]["e.calls"]), (9, 12))
+
     def test_default_columns(self) -> None:
         report = self.report("-functions", trace("cuda-aggreg"))
         saved = support.read_json("cuda.tally.json")["host"]["1"]["data"]["cuStreamSynchronize"]

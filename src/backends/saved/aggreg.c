@@ -7,11 +7,32 @@ enum { NAME, COUNT, TOTAL, LEAST, MOST, BACKEND, ERRORS, DID = BACKEND, SDID };
 #define ORDINAL_LIMIT 4096
 #define POINTER_LIMIT (UINT64_C(1) << 48)
 
+/* Far above any real count or sum. */
+#define COUNT_LIMIT (UINT64_C(1) << 44)
+#define TOTAL_LIMIT (UINT64_C(1) << 56)
+
+/* The count may include members that have no value, so it bounds the total only from above. */
+static bool is_possible(const SavedTotal *total)
+{
+    if (total->count == 0 || total->count >= COUNT_LIMIT)
+        return false;
+    return total->least > total->most ? total->total == 0
+                                      : total->total < TOTAL_LIMIT && total->most <= total->total &&
+                                            total->total / total->count <= total->most;
+}
+
+/* Of figures that contradict each other, only a plausible count is kept. */
 static SavedTotal read_total(const RuleClass *class, const Event *event)
 {
-    return (SavedTotal){rule_number(class, event, COUNT), rule_number(class, event, TOTAL),
+    const Saved *saved = class->state;
+    SavedTotal total = {rule_number(class, event, COUNT), rule_number(class, event, TOTAL),
                         rule_number(class, event, LEAST), rule_number(class, event, MOST),
                         rule_track(class, event)->thread};
+    if (is_possible(&total))
+        return total;
+    losses_add(&saved->facts->losses, LOSS_STREAM_CORRUPT, 1, saved->facts->name);
+    return (SavedTotal){total.count < COUNT_LIMIT ? total.count : 0, 0, UINT64_MAX, 0,
+                        total.thread};
 }
 
 static char *copy_name(const RuleClass *class, const Event *event)
