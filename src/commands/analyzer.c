@@ -42,6 +42,16 @@ static void warn_of_losses(const Experiment *experiment)
     }
 }
 
+void analyzer_check_ranks(const Experiment *experiment)
+{
+    FOR_EACH (host, experiment->hosts)
+        FOR_EACH (process, host_facts(host)->processes)
+            if (process->rank != NO_RANK)
+                return;
+    say_warning(_("the rank map names no process of %s; see processes for their hosts and pids"),
+                experiment->name);
+}
+
 bool analyzer_open(Analyzer *analyzer, const char *const *paths, bool replace, GError **error)
 {
     Experiments *experiments = analyzer->experiments;
@@ -50,8 +60,11 @@ bool analyzer_open(Analyzer *analyzer, const char *const *paths, bool replace, G
         return false;
     analyzer->has_loaded = true;
     analyzer_forget_rules(analyzer);
-    for (size_t i = known; i < experiments->list.length; i++)
+    for (size_t i = known; i < experiments->list.length; i++) {
         warn_of_losses(experiments->list.at[i]);
+        if (experiments->ranks)
+            analyzer_check_ranks(experiments->list.at[i]);
+    }
     return true;
 }
 

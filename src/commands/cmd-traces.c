@@ -198,15 +198,6 @@ COMMAND(cmd_symbol_source)
     return false;
 }
 
-static bool lacks_ranks(const Experiment *experiment)
-{
-    FOR_EACH (host, experiment->hosts)
-        FOR_EACH (process, host_facts(host)->processes)
-            if (process->rank != NO_RANK)
-                return false;
-    return experiment->process_count > 0;
-}
-
 COMMAND(cmd_rankmap)
 {
     GHashTable *ranks = rank_map_read(arguments->words[0], error);
@@ -214,9 +205,7 @@ COMMAND(cmd_rankmap)
         return false;
     experiments_map_ranks(analyzer->experiments, ranks);
     FOR_EACH (experiment, analyzer->experiments->list)
-        if (lacks_ranks(*experiment))
-            say_warning(_("%s names no process of %s; see processes for their hosts and pids"),
-                        arguments->words[0], (*experiment)->name);
+        analyzer_check_ranks(*experiment);
     return true;
 }
 

@@ -132,7 +132,7 @@ class Selections(Steps):
 
     def test_a_rank_map_of_another_run_draws_a_warning(self) -> None:
         (self.folder / "ranks").write_text("left,11,3\n")
-        self.assertIn("names no process", self.thapi("-rankmap", "ranks", self.path).err)
+        self.assertIn("names no process", self.thapi("-rankmap", "ranks", "-ranks", self.path).err)
 
     def test_the_time_of_a_hidden_back_end_falls_to_its_caller(self) -> None:
         report = self.functions(self.path, "e.time", "-backends", "itt")
