@@ -135,6 +135,7 @@ class French(support.TestCase):
         stream.write_bytes(stream.read_bytes()[: stream.stat().st_size * 2 // 3])
         cases = [(REPORTS, [BEFORE]), (COMPARISONS, [BEFORE, AFTER])]
         cases += [("overview; header; unfinished; tally; advise; functions", [damaged])]
+        cases += [("header; functions", [trace("cyg-profile")])]  # Its binary is not there.
         for mode in ("csv", "json", ";"):
             for commands, traces in cases:
                 with self.subTest(mode=mode, traces=traces):

@@ -130,9 +130,10 @@ bool symbols_read_binary(SymbolTable *table, const Mapping *mapping, const Symbo
         }
     }
     pthread_mutex_unlock(&lock);
+    /* Not translated: these become the detail of a loss, which JSON and snapshots hold. */
     if (best == FOUND_NOTHING)
-        return FAIL(error, _("'%s' is not found"), best_path);
+        return FAIL(error, "'%s' is not found", best_path);
     if (best == FOUND_OTHER_BUILD)
-        return FAIL(error, _("'%s' is another build than the one that was traced"), best_path);
-    return best == FOUND_ALL || FAIL(error, _("'%s' is stripped"), best_path);
+        return FAIL(error, "'%s' is another build than the one that was traced", best_path);
+    return best == FOUND_ALL || FAIL(error, "'%s' is stripped", best_path);
 }

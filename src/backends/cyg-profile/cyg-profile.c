@@ -224,7 +224,7 @@ static void finish(void *state, Loader *loader)
     FOR_EACH (binary, cyg->binaries)
         losses_add(losses, LOSS_SYMBOLS, binary->lacks_names,
                    binary->fault ? binary->fault->message : binary->first.path);
-    losses_add(losses, LOSS_SYMBOLS, cyg->has_unnamed, _("the trace does not say which it is"));
+    losses_add(losses, LOSS_SYMBOLS, cyg->has_unnamed, "the trace does not say which it is");
 }
 
 static void clear(void *state)
