@@ -108,7 +108,7 @@ class Shipped(support.TestCase):
         folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, folder)
         folder.chmod(0o755)
-        shutil.copy(program, folder)
+        shutil.copy(program, folder / "thapi-print")
         for name in ("energy-phases", "ctf2-phases"):
             self.copy_of(name).rename(folder / name)
         for path in folder.rglob("*"):
