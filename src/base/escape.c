@@ -111,6 +111,8 @@ static size_t char_width(const char *at)
 size_t text_width(const char *text)
 {
     size_t width = 0;
+    for (; *text && (uint8_t)*text < 0x80; text++)
+        width++;
     for (; *text; text = g_utf8_next_char(text))
         width += char_width(text);
     return width;

@@ -1,5 +1,7 @@
 #include "base/id-map.h"
 
+#include "base/vector.h"
+
 static IdSlot *find_slot(const IdMap *map, uint64_t key)
 {
     uint32_t i = id_hash(key) & map->mask;
@@ -12,7 +14,10 @@ static void grow(IdMap *map)
 {
     IdMap old = *map;
     map->mask = old.slots ? old.mask * 2 + 1 : 15;
-    map->slots = g_new0(IdSlot, (size_t)map->mask + 1);
+    size_t capacity = 0;
+    map->slots = vector_grow(NULL, &capacity, (size_t)map->mask + 1, sizeof *map->slots);
+    /* Untouched pages from calloc() would fault twice: when probed, and when written. */
+    memset(map->slots, 0, capacity * sizeof *map->slots);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].successor != 0)
             *find_slot(map, old.slots[i].key) = old.slots[i];

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 
 #include <errno.h>
-#include <locale.h>
+#include <langinfo.h>
 #include <math.h>
 
 typedef struct {
@@ -152,7 +152,7 @@ bool integer_parse(const char *text, int64_t least, int64_t most, int64_t *value
 /* Writes `scaled` / 10^`decimals` with the locale's decimal sign. */
 static void write_decimal(char *out, int64_t scaled, int decimals, bool grouped)
 {
-    char point = *localeconv()->decimal_point == ',' ? ',' : '.';
+    char point = *nl_langinfo(RADIXCHAR) == ',' ? ',' : '.';
     char reversed[40];
     int length = 0;
     uint64_t rest = (uint64_t)(scaled < 0 ? -scaled : scaled);
