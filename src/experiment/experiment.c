@@ -71,6 +71,7 @@ void experiments_free(Experiments *experiments)
 
 void experiment_summarize(Experiment *experiment)
 {
+    bool is_raw = true;
     losses_clear(&experiment->losses);
     experiment->origin_ns = 0;
     experiment->recorded = experiment->mode = experiment->process_count = experiment->thread_count =
@@ -84,12 +85,13 @@ void experiment_summarize(Experiment *experiment)
         experiment->thread_count += (uint32_t)facts->threads.length;
         experiment->recorded |= facts->recorded;
         experiment->mode |= facts->mode;
+        is_raw &= facts->form == FORM_RAW;
         if (facts->begin_ns && (!experiment->origin_ns || facts->begin_ns < experiment->origin_ns))
             experiment->origin_ns = facts->begin_ns;
         losses_merge(&experiment->losses, &facts->losses);
     }
     /* A raw trace with no calls in it lacks nothing that another iprof flag would record. */
-    if (experiment->recorded == RECORDED_SPANS)
+    if (!(experiment->recorded & ~(unsigned)RECORDED_SPANS) && is_raw)
         experiment->recorded |= RECORDED_NESTING | RECORDED_TIMES | RECORDED_SUBMISSION;
 }
 
