@@ -33,7 +33,9 @@ QualifierRule *qualifier_rules_add(QualifierRules *rules, const char *name, cons
         rule = vector_push(*rules, (QualifierRule){.name = name, .values = g_ptr_array_new()});
     }
     const char *interned = g_intern_string(value);
-    if (value && !g_ptr_array_find(rule->values, interned, NULL))
+    if (!rule->known)
+        rule->known = g_hash_table_new(NULL, NULL);
+    if (value && g_hash_table_add(rule->known, (char *)interned))
         g_ptr_array_add(rule->values, (char *)interned);
     return rule;
 }
@@ -47,8 +49,10 @@ void qualifier_rules_add_number(QualifierRules *rules, const char *name, int64_t
 
 void qualifier_rules_clear(QualifierRules *rules)
 {
-    FOR_EACH (rule, *rules)
+    FOR_EACH (rule, *rules) {
         g_clear_pointer(&rule->values, g_ptr_array_unref);
+        g_clear_pointer(&rule->known, g_hash_table_unref);
+    }
     vector_free(*rules);
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     const char *name;  /* Static. */
     GPtrArray *values; /* The valid values, as text. NULL while any value must be accepted. */
     bool is_mandatory;
+    GHashTable *known; /* The same as a set, since hosts are thousands. */
 } QualifierRule;
 
 /* The qualifiers that one metric or counter takes, in the order in which they are written. */
