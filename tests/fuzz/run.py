@@ -78,10 +78,10 @@ def main() -> int:
     targets = options.targets or list(seeds.TARGETS)
     for name in set(targets) - set(seeds.TARGETS):
         parser.error(f"no target is named {name}")
-    seeds.write_sound_trace(support.scratch() / "trace")
+    seeds.sound_trace(support.scratch() / "trace").write()
     if options.replay:
         return start(targets[0], options.replay.resolve()).returncode
-    seeds.write_sound_trace(support.scratch() / "compact", ctf=2, header="compact")
+    seeds.sound_trace(support.scratch() / "compact", ctf=2, header="compact").write()
     corpora = [plant(name, FOLDER if options.seconds else support.scratch()) for name in targets]
     with ThreadPoolExecutor(options.j) as pool:
         passed = sum(pool.map(fuzz, targets, corpora, [options.seconds] * len(targets)))

@@ -2,19 +2,23 @@
 
 import gzip
 import json
+import random
 import re
 import struct
 import subprocess
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import support
+from ctfmetadata import ARRAY, STRING, STRUCT
 from ctfwriter import MS, Trace
 from zewriter import Node, Program
 
 SEPARATOR = b"\n<next file>\n"  # As in fuzz-files.c, like the number of its questions.
 QUESTIONS = 16
+EXTREMES = [0, 1, 1 << 62, (1 << 63) - 1, 1 << 63, (1 << 64) - 1, 0x7FF0 << 48]
 STREAM_BYTES = 12000
 RECORDINGS = """ze-basic ze-killed ze-habits ze-minimal-mode energy-phases ctf2-basic cuda
     cuda-library hip opencl omp mpi itt cxi cyg-profile ze-basic-interval ze-basic-aggreg
@@ -47,7 +51,7 @@ SCRIPTS = [
 ]
 
 
-def write_sound_trace(path: Path, **options: object) -> Path:
+def sound_trace(path: Path, **options: object) -> Trace:
     """A few dozen events of phases, MPI, kernels, copies and samples."""
     trace = Trace(path, packetized=False, packet_bytes=2048, cpus=1, **options)
     node = Node(trace.host(), cards=1, tiles=2)
@@ -63,7 +67,30 @@ def write_sound_trace(path: Path, **options: object) -> Path:
         app.synchronize(lists[0])
     app.finish()
     node.sample(mhz=lambda card, tile, time: 1600)
+    return trace
+
+
+def wild_trace(path: Path, number: int) -> Path:
+    """The same with extreme values in some fields, which random bytes seldom leave in order."""
+    trace, chance = sound_trace(path), random.Random(number)
+    share = chance.choice((0.02, 0.05, 0.15))
+    fixed = {
+        event.id: [struct.calcsize(kind) for kind in takewhile(is_number, event.fields.values())]
+        for event in trace.host().description.classes.values()
+    }
+    for stream in trace.host().streams.values():
+        for place, (time_ns, class_id, data) in enumerate(stream.records):
+            at, changed = 8, bytearray(data)  # Past the process and thread.
+            for size in fixed[class_id]:
+                if chance.random() < share:
+                    changed[at : at + size] = chance.choice(EXTREMES).to_bytes(8, "little")[-size:]
+                at += size
+            stream.records[place] = time_ns, class_id, bytes(changed)
     return trace.write()
+
+
+def is_number(kind: str) -> bool:
+    return kind not in (ARRAY, STRING, STRUCT)
 
 
 def output_of(*words: object) -> bytes:
@@ -107,14 +134,21 @@ def metadata(work: Path) -> Iterator[bytes]:
         yield min(support.trace(name).rglob("metadata")).read_bytes()[:8192]
 
 
+def joined(question: int, metadata: bytes, folder: Path) -> bytes:
+    files = sorted(p for p in folder.iterdir() if p.is_file() and p.name != "metadata")
+    index = folder / "index" / f"{files[0].name}.idx"
+    parts = [metadata, index.read_bytes() if index.exists() else b""]
+    parts += [file.read_bytes()[:STREAM_BYTES] for file in files]
+    return bytes([question % QUESTIONS]) + SEPARATOR.join(parts)
+
+
 def streams(work: Path) -> Iterator[bytes]:
     for number, folder in enumerate(folders(work)):
-        files = sorted(p for p in folder.iterdir() if p.is_file() and p.name != "metadata")
-        index = folder / "index" / f"{files[0].name}.idx"
-        parts = [short_metadata(folder), index.read_bytes() if index.exists() else b""]
-        parts += [file.read_bytes()[:STREAM_BYTES] for file in files]
         for question in range(QUESTIONS) if number == 0 else (number, number + 7):
-            yield bytes([question]) + SEPARATOR.join(parts)
+            yield joined(question, short_metadata(folder), folder)
+    for number in range(4 * QUESTIONS):
+        (metadata,) = wild_trace(work / f"wild{number}", number).rglob("metadata")
+        yield joined(number, metadata.read_bytes(), metadata.parent)
 
 
 def snapshots(work: Path) -> Iterator[bytes]:
