@@ -12,6 +12,7 @@ import argparse
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -104,6 +105,10 @@ def main() -> int:
         options.result.write_text(json.dumps(asdict(run_here(names[0], options.k))))
         return 0
 
+    # Under nohup or "&" these are ignored, which the programs under test would inherit.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     os.environ["THAPI_UNPACKED"] = str(support.unpacked())
     total = Outcome()
     with ThreadPoolExecutor(options.j) as pool:
