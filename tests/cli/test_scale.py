@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+import tempfile
 from pathlib import Path
 
 import support
@@ -70,15 +71,15 @@ functions
 class ScaleCase(support.TestCase):
     def outcome(self, *arguments: object, ranks: int = 0, input: str = "") -> dict[str, object]:
         """All that a run prints, returns and writes."""
-        folder = self.folder / "out"
-        folder.mkdir()
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
         options = {"input": input, "status": None, "cwd": folder}
         if ranks:
             arguments = ("-n", ranks, self.require(MPI_PROGRAM), *arguments)
+            # The plugins of hwloc, which MPI loads, leak where no suppression can name them.
+            options["env"] = {"HWLOC_PLUGINS_PATH": str(self.home)}
             options["program"] = self.require("mpiexec")
         result = self.thapi(*arguments, **options)
         files = {path.name: path.read_bytes() for path in folder.iterdir()}
-        shutil.rmtree(folder)
         return {"status": result.status, "err": result.err, "out": result.out} | files
 
     def assert_same(self, found: dict[str, object], expected: dict[str, object]) -> None:
