@@ -42,14 +42,22 @@ static void warn_of_losses(const Experiment *experiment)
     }
 }
 
-void analyzer_check_ranks(const Experiment *experiment)
+static bool has_ranks(const Experiment *experiment)
 {
     FOR_EACH (host, experiment->hosts)
         FOR_EACH (process, host_facts(host)->processes)
             if (process->rank != NO_RANK)
-                return;
-    say_warning(_("the rank map names no process of %s; see processes for their hosts and pids"),
-                experiment->name);
+                return true;
+    return false;
+}
+
+void analyzer_check_ranks(const Analyzer *analyzer, size_t first)
+{
+    for (size_t i = first; i < analyzer->experiments->list.length; i++)
+        if (!has_ranks(analyzer->experiments->list.at[i]))
+            say_warning(_("no process of %s has a rank; rankmap FILE takes the hosts and pids "
+                          "that processes lists"),
+                        analyzer->experiments->list.at[i]->name);
 }
 
 bool analyzer_open(Analyzer *analyzer, const char *const *paths, bool replace, GError **error)
@@ -60,11 +68,10 @@ bool analyzer_open(Analyzer *analyzer, const char *const *paths, bool replace, G
         return false;
     analyzer->has_loaded = true;
     analyzer_forget_rules(analyzer);
-    for (size_t i = known; i < experiments->list.length; i++) {
+    for (size_t i = known; i < experiments->list.length; i++)
         warn_of_losses(experiments->list.at[i]);
-        if (experiments->ranks)
-            analyzer_check_ranks(experiments->list.at[i]);
-    }
+    if (experiments->ranks)
+        analyzer_check_ranks(analyzer, known);
     return true;
 }
 

@@ -48,8 +48,8 @@ bool analyzer_open(Analyzer *analyzer, const char *const *paths, bool replace, G
 /* Call when the open experiments have changed. */
 void analyzer_forget_rules(Analyzer *analyzer);
 
-/* Warns if a rank map has left every process without a rank. */
-void analyzer_check_ranks(const Experiment *experiment);
+/* Warns of each experiment, from index `first` on, in which no process has a rank. */
+void analyzer_check_ranks(const Analyzer *analyzer, size_t first);
 
 /* Reads specs against the open traces; before any are loaded, as if they had everything. */
 SpecContext analyzer_spec_context(Analyzer *analyzer);

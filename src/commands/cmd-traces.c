@@ -204,8 +204,7 @@ COMMAND(cmd_rankmap)
     if (!ranks)
         return false;
     experiments_map_ranks(analyzer->experiments, ranks);
-    FOR_EACH (experiment, analyzer->experiments->list)
-        analyzer_check_ranks(*experiment);
+    analyzer_check_ranks(analyzer, 0);
     return true;
 }
 

@@ -20,6 +20,15 @@ static bool begin_path_view(Analyzer *analyzer, const Arguments *arguments, Deri
     return recorded_check(inquiry->recorded, RECORDED_NESTING, arguments->command->name, error);
 }
 
+static const char *check_key(const Analyzer *analyzer, const char *name, GError **error)
+{
+    const char *key =
+        key_check_grouping(name, (const char *const *)analyzer->settings.definitions, error);
+    if (g_strcmp0(key, "rank") == 0 && !analyzer->experiments->ranks)
+        analyzer_check_ranks(analyzer, 0);
+    return key;
+}
+
 static bool parse_keys(const Analyzer *analyzer, const char *list, Query *query, GError **error)
 {
     g_auto(GStrv) names = g_strsplit_set(list, ", \t", -1);
@@ -30,8 +39,7 @@ static bool parse_keys(const Analyzer *analyzer, const char *list, Query *query,
         if (count == MAX_GROUPING_KEYS)
             return FAIL_WITH(error, ERROR_LIMIT, _("there are more keys than the limit of %d"),
                              MAX_GROUPING_KEYS);
-        const char *key =
-            key_check_grouping(*name, (const char *const *)analyzer->settings.definitions, error);
+        const char *key = check_key(analyzer, *name, error);
         if (!key)
             return false;
         if (g_strv_contains(query->keys, key))
@@ -179,9 +187,7 @@ static void add_index_defaults(const Analyzer *analyzer, const char *key, Inquir
 
 COMMAND(cmd_index)
 {
-    const char *key =
-        key_check_grouping(index_table_key(arguments->words[0]),
-                           (const char *const *)analyzer->settings.definitions, error);
+    const char *key = check_key(analyzer, index_table_key(arguments->words[0]), error);
     if (!key)
         return false;
     const char *name = key;

@@ -130,9 +130,10 @@ class Selections(Steps):
         self.assertEqual(set(rows(processes)), {"rank 0", "rank 3", "left:20", "right:10"})
         self.assertEqual(self.sends("-rankmap", "ranks", "-filters", "rank == 3"), (4, 10))
 
-    def test_a_rank_map_of_another_run_draws_a_warning(self) -> None:
+    def test_lack_of_ranks_draws_a_warning(self) -> None:
         (self.folder / "ranks").write_text("left,11,3\n")
-        self.assertIn("names no process", self.thapi("-rankmap", "ranks", "-ranks", self.path).err)
+        for options in ([], ["-rankmap", "ranks"]):
+            self.assertEqual(self.thapi(*options, "-ranks", self.path).err.count("has a rank"), 1)
 
     def test_the_time_of_a_hidden_back_end_falls_to_its_caller(self) -> None:
         report = self.functions(self.path, "e.time", "-backends", "itt")
