@@ -130,6 +130,7 @@ START_TEST(mistake_is_named_and_pointed_at)
     g_autofree char *caret = g_strdup_printf("%s\n    %*s^", text, (int)strlen(halves[0]), "");
     g_autoptr(GError) error = NULL;
     g_autoptr(Expr) expr = expr_parse(text, &scope, &error);
+    ck_assert_ptr_null(expr);
     assert_message_has(error, mistakes[_i].cause);
     assert_message_has(error, caret);
 }
@@ -144,6 +145,7 @@ START_TEST(deep_nesting_is_refused)
         g_string_append(text, deepeners[_i]);
     g_autoptr(GError) error = NULL;
     g_autoptr(Expr) expr = expr_parse(g_string_append(text, "1")->str, &scope, &error);
+    ck_assert_ptr_null(expr);
     ck_assert(error_is(error, ERROR_LIMIT));
 }
 END_TEST
