@@ -73,7 +73,7 @@ def _once(words: list[str]) -> Cost:
 
 @functools.cache
 def measure(run: Run, patience_s: float) -> Cost:
-    """The fastest of as many as ten tries, which go on until they have taken `patience_s`."""
+    """The fastest of three to ten tries, which go on for `patience_s`; one try if that is 0."""
     if run.again:
         turns = 20
         first = measure(Run(f"{run.line} {run.again}", run.traces), patience_s)
@@ -87,7 +87,10 @@ def measure(run: Run, patience_s: float) -> Cost:
         return replace(cost, seconds=cost.seconds * run.times)
     words = _words(run)
     costs = [_once(words)]
-    while len(costs) < 10 and sum(cost.seconds for cost in costs) < patience_s:
+    least = 3 if patience_s else 1
+    while len(costs) < least or (
+        len(costs) < 10 and sum(cost.seconds for cost in costs) < patience_s
+    ):
         costs.append(_once(words))
     fastest = min(costs, key=lambda cost: cost.seconds)
     return replace(fastest, peak_bytes=max(cost.peak_bytes for cost in costs))

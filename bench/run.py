@@ -32,6 +32,10 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.{0 if seconds >= 0.01 else 1}f} ms"
 
 
+def times_faster(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 100 else 1}f}× faster"
+
+
 def judge(row: figures.Row, cost: Cost, reference: Cost) -> str:
     goals = []
     if row.faster:
@@ -59,7 +63,7 @@ def compared_rows(table: figures.Table, text: str, patience_s: float) -> Iterato
             row.title,
             duration(cost.seconds),
             duration(reference.seconds),
-            f"{ratio:.3g}× as long" if ratio > 1 or row.slower else f"{1 / ratio:.1f}× faster",
+            f"{ratio:.3g}× as long" if ratio > 1 or row.slower else times_faster(1 / ratio),
             f"{cost.peak_bytes / MB:.0f} MB",
             judge(row, cost, reference),
         ]
