@@ -151,6 +151,16 @@ static ALWAYS_INLINE uint32_t profile_child(Profile *profile, uint32_t parent, u
     return G_LIKELY(cell != NO_INDEX) ? cell : profile_add_child(profile, parent, function, place);
 }
 
+/* Fetches what a record will be added to. With many threads, cells outgrow the nearest caches. */
+static ALWAYS_INLINE void profile_prefetch(const Profile *profile, uint32_t cell)
+{
+    const Cell *wanted = &profile->cells.at[cell];
+    __builtin_prefetch(wanted);
+    __builtin_prefetch(&wanted->own.of[SUM_DEVICE_NS]);
+    __builtin_prefetch(&wanted->own.of[SUM_QUEUE_NS]);
+    __builtin_prefetch(&wanted->own.durations);
+}
+
 /* Returns the cell of the same path for another place or result. Children hang from the first. */
 static ALWAYS_INLINE uint32_t profile_variant(Profile *profile, uint32_t cell, uint32_t place,
                                               int32_t result)

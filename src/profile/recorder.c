@@ -327,12 +327,18 @@ static ALWAYS_INLINE uint32_t cell_of(Recorder *recorder, const Operation *opera
     return profile_variant(recorder->profile, cell, operation->place, 0);
 }
 
-void recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns,
-                            int64_t duration_ns)
+uint32_t recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns,
+                                int64_t duration_ns)
 {
-    add_record(recorder, cell_of(recorder, operation),
-               (Timing){MIN(operation->submit_ns, start_ns), start_ns, duration_ns},
+    const Cell *likely = &recorder->profile->cells.at[operation->likely_cell];
+    uint32_t cell = likely->parent == operation->launcher &&
+                            likely->function == operation->function &&
+                            likely->place == operation->place
+                        ? operation->likely_cell
+                        : cell_of(recorder, operation);
+    add_record(recorder, cell, (Timing){MIN(operation->submit_ns, start_ns), start_ns, duration_ns},
                operation->counts | COUNTS_CALL | COUNTS_DURATION, &operation->detail);
+    return cell;
 }
 
 void recorder_add_instant(Recorder *recorder, uint32_t cell, int64_t time_ns, unsigned counts,

@@ -175,10 +175,12 @@ typedef struct {
     unsigned counts; /* COUNTS_BYTES and COUNTS_TRAFFIC, if it moves `detail.bytes`. */
     int64_t submit_ns;
     Detail detail;
+    uint32_t likely_cell; /* What recorder_add_operation() gave for one like it, or 0. */
 } Operation;
 
-void recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns,
-                            int64_t duration_ns);
+/* Returns the cell that it went to. */
+uint32_t recorder_add_operation(Recorder *recorder, const Operation *operation, int64_t start_ns,
+                                int64_t duration_ns);
 
 /* An operation that ran, but whose time is unknown. */
 void recorder_add_timeless(Recorder *recorder, const Operation *operation);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 /* Streams share a budget for their buffers: a host has hundreds. */
+enum { PREFETCH_BYTES = 128 };
 enum { ALL_BUFFERS_BYTES = 1 << 20, LEAST_BUFFER_BYTES = 48 << 10, MOST_BUFFER_BYTES = 256 << 10 };
 
 /* A smaller recording is read before a thread would pay. */
@@ -170,6 +171,9 @@ static void merge(Reading *reading, Cursor *cursors, size_t count)
             if (reading->error || (stop && *stop))
                 break;
         }
+        /* The processor follows only a few streams by itself. */
+        if (cursor->state == AT_EVENT && cursor->limit - cursor->at > PREFETCH_BYTES)
+            __builtin_prefetch(cursor->at + PREFETCH_BYTES);
         next =
             replay(tree, count + number, cursor->state == AT_END ? NEVER : turn_of(cursor, number));
     }

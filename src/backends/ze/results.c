@@ -45,6 +45,7 @@ static ALWAYS_INLINE ZePending *submit(ZeProcess *process, const ZeCommand *comm
     slot->passed_over = false;
     ZePending *pending = vector_append(slot->pending);
     pending->command = *command;
+    pending->command.operation.likely_cell = slot->last_cell;
     pending->anchor = command->device == NO_INDEX
                           ? (ClockPair){0}
                           : process->devices.at[command->device].clock.latest;
@@ -162,7 +163,8 @@ static ALWAYS_INLINE void complete(Ze *ze, const ZeProcess *process, const ZePen
         start_ns = device_clock_time(clock, pending->anchor, result->start, operation->submit_ns);
     /* It began after its submission, and ended before the tracer saw its result. */
     start_ns = MAX(operation->submit_ns, MIN(start_ns, result->seen_ns - duration_ns));
-    recorder_add_operation(recorder, operation, start_ns, duration_ns);
+    process->slots.at[pending->command.slot].last_cell =
+        recorder_add_operation(recorder, operation, start_ns, duration_ns);
     ze->has_timed_kernels |=
         recorder->profile->functions.at[operation->function].role == ROLE_KERNEL;
 }
@@ -247,6 +249,7 @@ static void on_result(void *closure, const Event *event)
     if (G_UNLIKELY(index == NO_INDEX || rule_number(class, event, 1) == STATUS_NOT_READY))
         return;
     ZeSlot *slot = &process->slots.at[index];
+    profile_prefetch(ze->loader->profile, slot->last_cell);
     const Result result = {rule_number(class, event, 3), rule_number(class, event, 4),
                            rule_number(class, event, 2) == 0, event->time_ns};
     size_t waiting = slot->pending.length - slot->first;

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     VECTOR(ZePending) pending; /* A queue, from `first`. */
     size_t first;
+    uint32_t last_cell; /* Of its last result; the next is likely to go there too. */
     /* Commands of a regular list, for traces that omit executions; they take results in turn. */
     VECTOR(ZeCommand) resident;
     uint32_t resident_list;
