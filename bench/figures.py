@@ -223,7 +223,7 @@ TABLES = [
                 Run(
                     "env ZE_ENABLE_ALT_DRIVERS=$BUILD/tests/driver/libze_test.so "
                     "TEST_ZE_CARDS=6 TEST_ZE_IDLE=100 "
-                    "$BUILD/thapi-sample -p 10ms -o samples -- sleep 5",
+                    "$BUILD/thapi-sample -p 10ms -o $NEW -- sleep 5",
                     on_cpu=True,
                 ),
                 Run("sleep 5"),

@@ -18,7 +18,7 @@ class Unavailable(Exception):
 
 @dataclass(frozen=True)
 class Run:
-    """A command line, which runs in an empty folder with the paths of `traces` after it."""
+    """A command line, run with the paths of `traces` after it. $NEW is a folder to be made."""
 
     line: str
     traces: tuple[str, ...] = ()
@@ -55,8 +55,9 @@ def _words(run: Run) -> list[str]:
 
 def _once(words: list[str]) -> Cost:
     folder = support.scratch()
+    shutil.rmtree(folder / "new", ignore_errors=True)
     done = subprocess.run(
-        [TIMER, *words],
+        [TIMER, *("new" if word == "$NEW" else word for word in words)],
         cwd=folder,
         env=support.environment(folder),
         stdin=subprocess.DEVNULL,
