@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_HUGE_BYTES = 16 << 20 };
+enum { LEAST_HUGE_BYTES = 4 << 20 };
 
 /* Faulting spans in page by page costs as much as making them. The advice covers the block's whole
  * mapping, which realloc() could not move if it were split. */
