@@ -28,11 +28,8 @@ typedef struct {
 static Mention mention(const Label *label)
 {
     Mention short_name;
-    g_autoptr(GString) safe = g_string_new(NULL);
-    g_autoptr(GString) shortened = g_string_new(NULL);
-    escape_terminal(safe, label->text);
-    text_append_shortened(shortened, safe->str, NAME_WIDTH);
-    g_strlcpy(short_name.text, shortened->str, sizeof short_name.text);
+    g_autofree char *shortened = escape_shortened(label->text, NAME_WIDTH);
+    g_strlcpy(short_name.text, shortened, sizeof short_name.text);
     return short_name;
 }
 

@@ -74,11 +74,8 @@ static Tree *ask(const Overview *overview, const char *key, Shape shape, unsigne
 /* Adds a sentence that takes one line, whatever its length. */
 static void add_short_line(Report *report, Tone tone, const char *text)
 {
-    g_autoptr(GString) safe = g_string_new(NULL);
-    g_autoptr(GString) line = g_string_new(NULL);
-    escape_terminal(safe, text);
-    text_append_shortened(line, safe->str, WIDTH);
-    report_add_line(report, tone, "%s", line->str);
+    g_autofree char *line = escape_shortened(text, WIDTH);
+    report_add_line(report, tone, "%s", line);
 }
 
 static void add_warnings(const Overview *overview)

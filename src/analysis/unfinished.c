@@ -290,11 +290,7 @@ bool unfinished_fill(Report *report, Experiments *experiments, const Query *quer
 
 static const char *shortened(Report *report, const char *name)
 {
-    g_autoptr(GString) escaped = g_string_new(NULL);
-    GString *text = g_string_new(NULL);
-    escape_terminal(escaped, name);
-    text_append_shortened(text, escaped->str, NAME_WIDTH);
-    return report_take(report, g_string_free(text, FALSE));
+    return report_take(report, escape_shortened(name, NAME_WIDTH));
 }
 
 /* Returns as much of the end of a path as fits a line, since the end tells the most. */

@@ -147,3 +147,12 @@ bool text_is_unicode(void)
 {
     return g_get_charset(NULL);
 }
+
+char *escape_shortened(const char *text, size_t width)
+{
+    g_autoptr(GString) safe = g_string_new(NULL);
+    GString *shortened = g_string_new(NULL);
+    escape_terminal(safe, text);
+    text_append_shortened(shortened, safe->str, width);
+    return g_string_free(shortened, FALSE);
+}

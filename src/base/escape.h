@@ -24,6 +24,9 @@ size_t text_width(const char *text);
 /* Appends valid UTF-8, less as much of its middle as it takes to fit `width` columns. */
 void text_append_shortened(GString *out, const char *text, size_t width);
 
+/* Returns any text, escaped for a terminal and then shortened to `width` columns. */
+char *escape_shortened(const char *text, size_t width);
+
 void text_append_blanks(GString *out, size_t count);
 
 /* Whether the locale's terminal can show bars and other characters beyond ASCII. */
